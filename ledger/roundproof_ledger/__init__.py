@@ -1,0 +1,1 @@
+"""Records become entries; entries are hashed, stored and read back. Internal."""

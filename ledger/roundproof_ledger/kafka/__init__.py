@@ -1,0 +1,1 @@
+"""Reaching a Kafka cluster and reading ledgers from it."""

@@ -1,0 +1,83 @@
+"""kafka-python clients with safe defaults, and their failures as plain sentences."""
+
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from functools import lru_cache
+from typing import Any
+
+from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer
+from kafka.errors import KafkaError
+from kafka.partitioner.default import murmur2
+
+from roundproof_ledger.kafka.cluster import Cluster
+from roundproof_schemas.errors import Unfinished
+
+PATIENCE_SECONDS = 20
+"""How long a broker that has answered once may stay silent before a command gives up."""
+
+
+@lru_cache(maxsize=4096)
+def partition_of(pit: str, partitions: int) -> int:
+    """The pit's own partition, as Java's default partitioner chooses it."""
+    return int(murmur2(pit.encode()) & 0x7FFFFFFF) % partitions
+
+
+@contextmanager
+def plain_errors(cluster: Cluster) -> Iterator[None]:
+    try:
+        yield
+    except KafkaError as error:
+        raise Unfinished(f"Kafka at {cluster.kafka} failed: {error}.") from error
+
+
+@contextmanager
+def admin(cluster: Cluster) -> Iterator[KafkaAdminClient]:
+    with plain_errors(cluster), closing(_connect(KafkaAdminClient, cluster)) as client:
+        yield client
+
+
+def committed_consumer(cluster: Cluster) -> KafkaConsumer:
+    """Sees committed records only, joins no group, and fails where it would otherwise skip."""
+    return _connect(
+        KafkaConsumer,
+        cluster,
+        isolation_level="read_committed",
+        enable_auto_commit=False,
+        auto_offset_reset="none",
+        allow_auto_create_topics=False,
+        max_poll_records=5000,
+        fetch_max_wait_ms=100,
+        metrics_enabled=False,
+    )
+
+
+def ordered_producer(cluster: Cluster) -> KafkaProducer:
+    """Keeps each partition's order through retries, and never writes a retry twice."""
+    return _connect(
+        KafkaProducer,
+        cluster,
+        enable_idempotence=True,
+        acks="all",
+        allow_auto_create_topics=False,
+        batch_size=256 * 1024,
+        linger_ms=2,
+        max_block_ms=PATIENCE_SECONDS * 1000,
+        delivery_timeout_ms=PATIENCE_SECONDS * 1000,
+        metrics_enabled=False,
+    )
+
+
+def _connect(client_type: Any, cluster: Cluster, **options: Any) -> Any:
+    try:
+        return client_type(
+            **cluster.client_options(),
+            client_id="roundproof",
+            bootstrap_timeout_ms=int(cluster.timeout * 1000),
+            request_timeout_ms=PATIENCE_SECONDS * 1000 // 2,
+            reconnect_backoff_max_ms=1000,
+            **options,
+        )
+    except KafkaError as error:
+        raise Unfinished(
+            f"No Kafka broker answered at {cluster.kafka} within {cluster.timeout:g} seconds."
+        ) from error

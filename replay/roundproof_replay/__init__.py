@@ -1,0 +1,1 @@
+"""Deciding recorded events again and comparing with the record. Internal."""

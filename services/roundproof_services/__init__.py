@@ -1,0 +1,1 @@
+"""The processes of Roundproof, one folder each. Internal."""

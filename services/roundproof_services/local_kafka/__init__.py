@@ -1,0 +1,1 @@
+"""A real Apache Kafka on loopback, for demos, development and tests."""

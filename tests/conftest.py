@@ -1,0 +1,43 @@
+import itertools
+import os
+
+import pytest
+from hypothesis import settings
+
+from roundproof_ledger.kafka.cluster import Cluster
+from roundproof_ledger.kafka.topics import create_topics
+from roundproof_services.local_kafka.broker import LocalKafka
+from roundproof_services.local_kafka.distribution import MissingTool, java_command
+from tests.support.real_parts import missing
+
+settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
+settings.load_profile("seeded")
+
+for name in [name for name in os.environ if name.startswith("ROUNDPROOF_")]:
+    if name != "ROUNDPROOF_CACHE":
+        del os.environ[name]
+
+_prefixes = (f"test{number}" for number in itertools.count(1))
+
+
+@pytest.fixture(scope="session")
+def java():
+    try:
+        return java_command()
+    except MissingTool as error:
+        missing(str(error))
+
+
+@pytest.fixture(scope="session")
+def broker(java, tmp_path_factory):
+    """One real Apache Kafka for the whole run."""
+    with LocalKafka(tmp_path_factory.mktemp("kafka")) as kafka:
+        yield kafka
+
+
+@pytest.fixture
+def cluster(broker):
+    """The real broker, with four new topics under a prefix of this test's own."""
+    cluster = Cluster.at(broker.address, next(_prefixes))
+    create_topics(cluster, partitions=3)
+    return cluster

@@ -1,0 +1,23 @@
+"""What happens when a real part, or outside data, is not on this machine."""
+
+import os
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[2]
+
+
+def missing(notice):
+    """Skip with a notice that says what to install. CI has no such excuse."""
+    if os.environ.get("CI") == "true":
+        pytest.fail(notice)
+    pytest.skip(notice)
+
+
+def outside_data(name):
+    """A file of other people's data, which is kept beside the checkout and never in it."""
+    path = ROOT.parent / "shared" / "data" / name
+    if not path.exists():
+        pytest.skip(f"the outside data set {name} is not beside this checkout")
+    return path
