@@ -1,0 +1,118 @@
+"""Turning a parser's error into the field at fault and a cause that a person can act on."""
+
+import json
+import re
+from collections.abc import Iterable, Sequence
+from difflib import get_close_matches
+from typing import Any
+
+from pydantic import ValidationError
+from pydantic_core import ErrorDetails
+
+from roundproof_schemas.errors import MalformedEvent
+from roundproof_schemas.events import EVENT_MODELS, Deal
+from roundproof_schemas.rules import Bonus, Currency, Limits, Progressive, Rules
+
+_NESTED_FIELDS = [
+    name
+    for model in (Deal, Rules, Currency, Limits, Bonus, Progressive)
+    for name in model.model_fields
+]
+_CAUSES = {
+    "int_type": "should be a whole number, without quotes or a decimal point",
+    "string_type": "should be text, in quotes",
+    "bool_type": "should be true or false",
+    "tuple_type": "should be a list",
+    "dict_type": "should be an object",
+    "model_type": "should be an object",
+    "string_pattern_mismatch": 'should be a decimal number in quotes, such as "0.9"',
+}
+_MONEY_FIELDS = {"amount", "balance", "meter", "reserve"}
+
+
+def about_json(error: ValueError, data: bytes, max_depth: int) -> MalformedEvent:
+    message = str(error)
+    try:
+        data.decode()
+    except UnicodeDecodeError as bad:
+        return MalformedEvent(
+            f"it is not UTF-8 text (byte {data[bad.start]:#04x} at position {bad.start + 1})"
+        )
+    if not data.strip():
+        return MalformedEvent("it is empty")
+    if twice := re.match(r'Detected duplicate key "(.*)" at line', message, re.DOTALL):
+        return MalformedEvent("this key is given twice", _shortened(twice[1]))
+    if message.startswith("recursion limit"):
+        return MalformedEvent(f"it is nested more than {max_depth} levels deep")
+    message = re.sub(r"line (\d+) (column \d+)$", _place_in_event, message)
+    return MalformedEvent(f"it is not valid JSON: {message}")
+
+
+def about_fields(error: ValidationError, fields: dict[str, Any]) -> MalformedEvent:
+    errors = error.errors(include_url=False)
+    if errors[0]["type"] == "union_tag_not_found":
+        return MalformedEvent("is missing" + _misspelt_as("type", fields), "type")
+    if errors[0]["type"] == "union_tag_invalid":
+        given = fields["type"]
+        hint = _suggestion(str(given), EVENT_MODELS) or f"; the types are {', '.join(EVENT_MODELS)}"
+        return MalformedEvent(f"{shown(given)} is not a type of event{hint}", "type")
+    # The first step of every path is the event's type.
+    first = most_telling(errors)
+    known = EVENT_MODELS[fields["type"]].model_fields if len(first["loc"]) == 2 else _NESTED_FIELDS
+    return about_field(first, first["loc"][1:], known)
+
+
+def most_telling(errors: list[ErrorDetails]) -> ErrorDetails:
+    """A misspelt field is both unknown and missing, and the unknown one says more."""
+    return next((error for error in errors if error["type"] == "extra_forbidden"), errors[0])
+
+
+def about_field(
+    error: ErrorDetails, path: Sequence[int | str], known: Iterable[str] = _NESTED_FIELDS
+) -> MalformedEvent:
+    steps = [_shortened(str(step)) for step in path if step != "[key]"]
+    if error["type"] == "value_error":
+        cause = error["msg"].removeprefix("Value error, ")
+        if named := re.fullmatch(r"(\w+): (.*)", cause):
+            steps.append(named[1])
+            cause = named[2]
+    elif error["type"] == "extra_forbidden":
+        cause = "is not a known field" + _suggestion(steps[-1], known)
+    elif error["type"] == "missing":
+        cause = "is missing"
+    else:
+        cause = _wrong_value(error, steps[-1] if steps else "")
+    return MalformedEvent(cause, ".".join(steps) or None)
+
+
+def shown(value: Any) -> str:
+    """A user's value, short and with no control characters."""
+    return _shortened(json.dumps(value, ensure_ascii=False, default=str))
+
+
+def _wrong_value(error: ErrorDetails, field: str) -> str:
+    expected = _CAUSES.get(error["type"]) or re.sub(r"^(Input|String) ", "", error["msg"])
+    if field == "v":
+        expected = "should be 1, the only version"
+    elif field in _MONEY_FIELDS and error["type"] == "int_type":
+        expected = "should be a whole number of minor units (1050 for USD 10.50)"
+    return f"{expected}, but is {shown(error['input'])}"
+
+
+def _suggestion(given: str, known: Iterable[str]) -> str:
+    close = get_close_matches(given[:64].lower(), list(known), n=1)
+    return f"; did you mean {shown(close[0])}?" if close else ""
+
+
+def _misspelt_as(wanted: str, given: Iterable[str]) -> str:
+    close = [name for name in given if _suggestion(name, [wanted])]
+    return f"; is {shown(close[0])} a misspelling of it?" if close else ""
+
+
+def _place_in_event(match: re.Match[str]) -> str:
+    return match[2] if match[1] == "1" else f"{match[2]} of the event's line {match[1]}"
+
+
+def _shortened(text: str) -> str:
+    text = text if len(text) <= 60 else text[:57] + "..."
+    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)

@@ -1,0 +1,95 @@
+"""Bytes to an event: the one place that decides what is `malformed`."""
+
+import re
+from typing import Annotated, Any
+
+import jiter
+from pydantic import Field, TypeAdapter, ValidationError
+
+from roundproof_schemas.complaints import about_fields, about_json
+from roundproof_schemas.errors import MalformedEvent
+from roundproof_schemas.events import Event
+from roundproof_schemas.fields import PIT_PATTERN
+
+MAX_EVENT_BYTES = 64 * 1024
+MAX_DEPTH = 16
+TOO_LARGE = "it is larger than the 64 KiB that an event may be"
+
+EVENT: TypeAdapter[Event] = TypeAdapter(Annotated[Event, Field(discriminator="type")])
+_validate = EVENT.validator.validate_python
+_is_pit = re.compile(PIT_PATTERN).fullmatch
+
+
+def parse_event(data: bytes) -> Event:
+    if len(data) > MAX_EVENT_BYTES:
+        raise MalformedEvent(TOO_LARGE)
+    fields = parse_object(data)
+    if b"null" in data:
+        fields = _without_nulls(fields)
+    try:
+        event: Event = _validate(fields)
+    except ValidationError as error:
+        raise about_fields(error, fields) from None
+    if event.meta and _is_deeper_than(MAX_DEPTH - 1, event.meta):
+        raise MalformedEvent(f"it is nested more than {MAX_DEPTH} levels deep", "meta")
+    return event
+
+
+def parse_object(data: bytes) -> dict[str, Any]:
+    """One JSON object. A key given twice is refused: two readers could each take another."""
+    try:
+        value = jiter.from_json(data, catch_duplicate_keys=True, allow_inf_nan=False)
+    except ValueError as error:
+        raise about_json(error, data, MAX_DEPTH) from None
+    if not isinstance(value, dict):
+        raise MalformedEvent("it is not a JSON object")
+    return value
+
+
+def same_content(first: bytes, second: bytes) -> bool:
+    """Whether two well-formed events say the same, however each is spelt."""
+    if first == second:
+        return True
+    one, other = parse_event(first), parse_event(second)
+    return one.__dict__ == other.__dict__ and _booleans_agree(one.meta, other.meta)
+
+
+def pit_of_malformed(value: bytes | None, key: bytes | None) -> str | None:
+    """The pit that a malformed record belongs to: the one in its body, or else its key."""
+    try:
+        pit = jiter.from_json(value or b"").get("pit")
+    except (ValueError, AttributeError):
+        pit = None
+    if type(pit) in (str, int) and _is_pit(str(pit)):
+        return str(pit)
+    pit = (key or b"").decode(errors="replace")
+    return pit if _is_pit(pit) else None
+
+
+def _without_nulls(value: Any, *, top: bool = True) -> Any:
+    """Null means absent, except inside `meta`, which is not ours to read."""
+    if isinstance(value, list):
+        return [_without_nulls(item, top=False) for item in value]
+    if not isinstance(value, dict):
+        return value
+    return {
+        name: item if top and name == "meta" else _without_nulls(item, top=False)
+        for name, item in value.items()
+        if item is not None
+    }
+
+
+def _is_deeper_than(levels: int, value: Any) -> bool:
+    if not isinstance(value, dict | list):
+        return False
+    children = value.values() if isinstance(value, dict) else value
+    return levels == 0 or any(_is_deeper_than(levels - 1, child) for child in children)
+
+
+def _booleans_agree(one: Any, other: Any) -> bool:
+    """For values that Python calls equal, as it does `true` and `1`."""
+    if isinstance(one, dict):
+        return all(_booleans_agree(item, other[name]) for name, item in one.items())
+    if isinstance(one, list):
+        return all(map(_booleans_agree, one, other))
+    return isinstance(one, bool) == isinstance(other, bool)

@@ -1,0 +1,56 @@
+"""What wallets are told to do."""
+
+from datetime import datetime
+from typing import Annotated, Literal
+
+from pydantic import Field, PlainSerializer
+
+from roundproof_schemas.events import Bet
+from roundproof_schemas.fields import Tolerant, utc_text
+
+InstructionKind = Literal["settlement", "resettlement", "void", "refund", "adjustment"]
+Outcome = Literal["win", "push", "lose", "void", "refund"]
+
+
+def _is_none(value: object) -> bool:
+    return value is None
+
+
+class InstructionLine(Tolerant):
+    """One bet and what came of it."""
+
+    bet: Bet | str
+    debit: str
+    stake: int
+    returned: int
+    """Includes the stake."""
+    outcome: Outcome | str
+    prize: str | None = Field(default=None, exclude_if=_is_none)
+    """The line that paid a side bet, such as `ak_suited` or `p2:full_house`."""
+    from_meter: int | None = Field(default=None, exclude_if=_is_none)
+    """The winner's share of the meter, converted. Only for a P1 prize."""
+
+
+class Instruction(Tolerant):
+    """Add `amount` to the player's balance, once per `id`, whatever the `kind`."""
+
+    v: int
+    id: str
+    seq: int
+    """1, 2, 3 and so on with no gaps, per pit and operator."""
+    kind: InstructionKind | str
+    pit: str
+    table: str | None
+    round: str
+    operator: str
+    player: str
+    currency: str
+    revision: int
+    """1 for a round's first close or void, then 2, 3; 0 for a refund or an adjustment."""
+    amount: int
+    """In minor units. It is 0 for a loss, and may be negative after an amendment."""
+    staked: int
+    returned: int
+    lines: list[InstructionLine]
+    reason: str | None
+    at: Annotated[datetime, PlainSerializer(utc_text, when_used="json")]
