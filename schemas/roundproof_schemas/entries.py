@@ -69,6 +69,8 @@ class EventEntry(LinkedEntry):
     id: str | None
     verdict: Verdict
     code: Code | None
+    caused: int
+    """How many entries follow because of this event."""
     warning: str | None = None
     reason: str | None = None
     """Why a record is malformed."""
@@ -94,6 +96,8 @@ class JackpotEntry(LinkedEntry):
     kind: Literal["jackpot"]
     cause: int
     rules: int
+    currency: str
+    decimals: int
     before: Figures
     after: Figures
 

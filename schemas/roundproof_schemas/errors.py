@@ -28,6 +28,7 @@ class Tampered(RoundproofError):
         super().__init__(problem if pit is None else f"Entry {seq} of pit {pit} {problem}.")
         self.pit = pit
         self.seq = seq
+        self.problem = problem
 
 
 class MalformedEvent(BadInput):

@@ -28,3 +28,4 @@ class Meter(Figures):
     seq: int
     currency: str
     decimals: int
+    open_rounds: int

@@ -146,6 +146,7 @@ class LocalKafka:
 
 def _node_properties(number: int, port: int, controllers: list[int]) -> dict[str, object]:
     voters = (f"{voter}@127.0.0.1:{at}" for voter, at in enumerate(controllers, 1))
+    controller = controllers[number - 1]
     replication = min(3, len(controllers))
     in_sync = max(1, replication - 1)
     return {
@@ -153,7 +154,7 @@ def _node_properties(number: int, port: int, controllers: list[int]) -> dict[str
         "process.roles": "broker,controller",
         "controller.quorum.voters": ",".join(voters),
         "controller.listener.names": "CONTROLLER",
-        "listeners": f"PLAINTEXT://127.0.0.1:{port},CONTROLLER://127.0.0.1:{controllers[number - 1]}",
+        "listeners": f"PLAINTEXT://127.0.0.1:{port},CONTROLLER://127.0.0.1:{controller}",
         "advertised.listeners": f"PLAINTEXT://127.0.0.1:{port}",
         "offsets.topic.replication.factor": replication,
         "transaction.state.log.replication.factor": replication,

@@ -1,0 +1,90 @@
+"""What each of a player's bets returns. A return includes the stake."""
+
+from collections.abc import Mapping
+from typing import NotRequired, TypedDict
+
+from roundproof_engine.jackpot import Award
+from roundproof_engine.round import Player
+from roundproof_engine.showdown import Showdown
+from roundproof_engine.terms import Terms
+from roundproof_schemas.events import BETS, Bet
+from roundproof_schemas.rules import P1Hand, Progressive
+from roundproof_schemas.wallet import Outcome
+
+_STAKES_RETURNED = {"win": 2, "push": 1, "lose": 0, "void": 1, "refund": 1}
+
+
+class Line(TypedDict):
+    bet: Bet
+    debit: str
+    stake: int
+    returned: int
+    outcome: Outcome
+    prize: NotRequired[str]
+    from_meter: NotRequired[int]
+
+
+def even_money(bet: Bet, stake: int, debit: str, outcome: Outcome) -> Line:
+    returned = stake * _STAKES_RETURNED[outcome]
+    return {"bet": bet, "debit": debit, "stake": stake, "returned": returned, "outcome": outcome}
+
+
+def voided_lines(player: Player) -> list[Line]:
+    return [even_money(bet, *player.bets[bet], "void") for bet in BETS if bet in player.bets]
+
+
+def settled_lines(
+    terms: Terms, player: Player, showdown: Showdown, awards: Mapping[P1Hand, Award]
+) -> list[Line]:
+    lines = []
+    for bet in BETS:
+        if bet not in player.bets:
+            continue
+        if bet == "bonus":
+            lines.append(_bonus(terms, player, showdown))
+        elif bet == "progressive":
+            lines.append(_progressive(terms, player, showdown, awards))
+        else:
+            outcome = showdown.ante if bet == "ante" else showdown.streets
+            lines.append(even_money(bet, *player.bets[bet], "lose" if player.folded else outcome))
+    return lines
+
+
+def p1_line(player: Player, showdown: Showdown) -> P1Hand | None:
+    return showdown.p1 if "progressive" in player.bets and not player.folded else None
+
+
+def fixed_prize(tables: Progressive, showdown: Showdown, *, folded: bool) -> tuple[int, str | None]:
+    """The larger of P2 and P3 in the base currency, and its name. A tie is called P2."""
+    p2 = tables.p2[showdown.p2] if showdown.p2 and not folded else 0
+    p3 = tables.p3[showdown.p3] if showdown.p3 else 0
+    if p3 > p2:
+        return p3, f"p3:{showdown.p3}"
+    return p2, f"p2:{showdown.p2}" if p2 else None
+
+
+def _bonus(terms: Terms, player: Player, showdown: Showdown) -> Line:
+    line = even_money("bonus", *player.bets["bonus"], "lose")
+    bonus = terms.rules.bonus
+    if showdown.bonus and (bonus.survives_fold or not player.folded):
+        returned = line["stake"] * (bonus.pays[showdown.bonus] + 1)
+        line.update({"returned": returned, "outcome": "win", "prize": showdown.bonus})
+    return line
+
+
+def _progressive(
+    terms: Terms, player: Player, showdown: Showdown, awards: Mapping[P1Hand, Award]
+) -> Line:
+    line = even_money("progressive", *player.bets["progressive"], "lose")
+    tables = terms.rules.progressive
+    prize, name = fixed_prize(tables, showdown, folded=player.folded)
+    if p1 := p1_line(player, showdown):
+        # The share leaves the meter even where a fixed prize is larger: the house pays the gap.
+        prize, name = max(prize, awards[p1].share), f"p1:{p1}"
+    if name:
+        stake = line["stake"] if tables.stake_returned else 0
+        returned = terms.converted(prize, player.currency) + stake
+        line.update({"returned": returned, "outcome": "win", "prize": name})
+    if p1:
+        line["from_meter"] = terms.converted(awards[p1].share, player.currency)
+    return line

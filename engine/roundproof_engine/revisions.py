@@ -1,0 +1,63 @@
+"""Settling a whole round: its close, and each later void or correction."""
+
+from collections import Counter
+from typing import Literal, NamedTuple
+
+from roundproof_engine.jackpot import Award, Jackpot, after_close
+from roundproof_engine.payouts import Line, p1_line, settled_lines, voided_lines
+from roundproof_engine.pit import Pit
+from roundproof_engine.round import Cards, FirstClose, PlayerKey, Round
+from roundproof_engine.showdown import showdown
+from roundproof_schemas.rules import P1Hand
+
+Action = Literal["settlement", "resettlement", "void"]
+
+
+class Revision(NamedTuple):
+    number: int
+    action: Action
+    lines: dict[PlayerKey, list[Line]]
+    """For every player, in the order of their antes."""
+    players: int
+    progressive_bets: int
+    awards: dict[P1Hand, Award]
+    jackpot: Jackpot
+    """The pit's figures afterwards."""
+    movement: Jackpot
+    """What the round's next amendment takes back."""
+
+
+def settle(pit: Pit, round: Round, cards: Cards) -> Revision:
+    """Close the round on these cards, or settle it again as if its first close had seen them."""
+    terms, players = round.terms, round.players
+    start = round.first_close if round.revision else FirstClose(pit.jackpot, pit.bounds)
+    seats = {seat: showdown(terms.rules, cards, seat) for seat in round.seats}
+    winners = Counter(filter(None, (p1_line(each, seats[each.seat]) for each in players.values())))
+    bets = _progressive_bets(round)
+    closed, awards = after_close(*start, terms.rules.progressive, bets, winners)
+    lines = {
+        key: settled_lines(terms, player, seats[player.seat], awards)
+        for key, player in players.items()
+    }
+    action: Action = "resettlement" if round.revision else "settlement"
+    moved = _moved(pit, round, closed.minus(start.jackpot))
+    return Revision(round.revision + 1, action, lines, len(players), bets, awards, *moved)
+
+
+def void(pit: Pit, round: Round) -> Revision:
+    lines = {key: voided_lines(player) for key, player in round.players.items()}
+    moved = _moved(pit, round, Jackpot())
+    bets = _progressive_bets(round)
+    return Revision(round.revision + 1, "void", lines, len(lines), bets, {}, *moved)
+
+
+def _moved(pit: Pit, round: Round, movement: Jackpot) -> tuple[Jackpot, Jackpot]:
+    """Take the last movement back, make this one, and level under today's rules."""
+    bounds = pit.bounds
+    taken_back = pit.jackpot.minus(round.movement)
+    after = taken_back.plus(movement).levelled(bounds).checked(bounds)
+    return after, after.minus(taken_back)
+
+
+def _progressive_bets(round: Round) -> int:
+    return sum("progressive" in player.bets for player in round.players.values())

@@ -1,0 +1,157 @@
+"""Opening a ledger file, and saying plainly why one cannot be opened."""
+
+import os
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from roundproof_ledger.seals import UnknownVersion
+from roundproof_schemas.errors import BadInput, RoundproofError, Unfinished
+
+APPLICATION_ID = int.from_bytes(b"RPLG")
+FILE_VERSION = 1
+PAGE_BYTES = 16_384
+LOCK_SECONDS = 2
+
+TABLES = """
+CREATE TABLE entries (
+    pit TEXT, seq INTEGER, entry TEXT NOT NULL, PRIMARY KEY (pit, seq)
+) WITHOUT ROWID;
+CREATE TABLE pits (
+    pit TEXT PRIMARY KEY, size INTEGER NOT NULL, edge BLOB NOT NULL, rules INTEGER,
+    figures INTEGER, open_rounds INTEGER NOT NULL, owed INTEGER NOT NULL
+) WITHOUT ROWID;
+CREATE TABLE rounds (
+    pit TEXT, round TEXT, last INTEGER NOT NULL, opened INTEGER, status TEXT,
+    PRIMARY KEY (pit, round)
+) WITHOUT ROWID;
+CREATE INDEX open_rounds ON rounds (pit, opened) WHERE status = 'open';
+CREATE TABLE nodes (
+    pit TEXT, level INTEGER, position INTEGER, hash BLOB NOT NULL,
+    PRIMARY KEY (pit, level, position)
+) WITHOUT ROWID;
+CREATE TABLE wallets (
+    pit TEXT, operator TEXT, seq INTEGER NOT NULL, PRIMARY KEY (pit, operator)
+) WITHOUT ROWID;
+CREATE TABLE positions (
+    partition INTEGER PRIMARY KEY, events INTEGER NOT NULL, ledger INTEGER NOT NULL,
+    last_offset INTEGER NOT NULL, last_hash BLOB NOT NULL
+);
+"""
+
+
+class NotSqlite(BadInput):
+    """It may still be an export."""
+
+
+class DamagedFile(Unfinished):
+    """SQLite cannot read it."""
+
+
+def open_to_read(path: Path) -> sqlite3.Connection:
+    """Every read sees the ledger as it is now, even while another process appends to it."""
+    if not path.exists():
+        raise BadInput(f"There is no ledger file at {path}.")
+    # A reader that may write tidies up after a killed writer. One that may not, must not try.
+    writable = os.access(path, os.W_OK) and os.access(path.resolve().parent, os.W_OK)
+    read_only = "mode=ro" if _has_log(path) else "immutable=1"
+    connection = _open(path, "mode=rw" if writable else read_only)
+    connection.executescript("PRAGMA query_only = ON; BEGIN; SELECT count(*) FROM pits")
+    return connection
+
+
+def open_to_write(path: Path, *, durable: bool) -> sqlite3.Connection:
+    """A `durable` file is the only copy of its entries, so each commit waits for the disk."""
+    if not path.exists() or (path.is_file() and not path.stat().st_size):
+        _create(path)
+    connection = _open(path, "mode=rw")
+    connection.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
+    return connection
+
+
+def open_scratch() -> sqlite3.Connection:
+    """An empty ledger that spills from memory to a nameless file, and goes when it is closed."""
+    connection = sqlite3.connect("", isolation_level=None)
+    connection.executescript(f"PRAGMA page_size = {PAGE_BYTES}; PRAGMA journal_mode = OFF;{TABLES}")
+    return connection
+
+
+@contextmanager
+def plain_errors(name: object) -> Iterator[None]:
+    try:
+        yield
+    except sqlite3.Error as error:
+        raise _explained(error, name) from error
+
+
+def _explained(error: sqlite3.Error, name: object) -> RoundproofError:
+    code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+    if code == sqlite3.SQLITE_NOTADB:
+        return NotSqlite(f"{name} is not a Roundproof ledger file.")
+    if code in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED):
+        return Unfinished(f"{name} is locked by another process; try again when that has finished.")
+    if code in (sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_READONLY):
+        return BadInput(f"{name} cannot be used: check its folder and permissions ({error}).")
+    if code in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR):
+        return Unfinished(f"{name} could not be read or written; is the disk full? ({error})")
+    return DamagedFile(f"{name} is damaged or cut short ({error}).")
+
+
+def _open(path: Path, options: str) -> sqlite3.Connection:
+    if path.is_dir():
+        raise BadInput(f"{path} is a folder, not a ledger file.")
+    uri = f"{path.resolve().as_uri()}?{options}"
+    connection = sqlite3.connect(uri, uri=True, isolation_level=None, timeout=LOCK_SECONDS)
+    try:
+        _check_it_is_ours(connection, path)
+    except BaseException:
+        connection.close()
+        raise
+    return connection
+
+
+def _check_it_is_ours(connection: sqlite3.Connection, path: Path) -> None:
+    size = path.stat().st_size
+    if not size:
+        raise DamagedFile(f"{path} is empty: it holds no ledger.")
+    application, version, page_bytes = connection.execute(
+        "SELECT * FROM pragma_application_id, pragma_user_version, pragma_page_size"
+    ).fetchone()
+    if size % page_bytes and not _has_log(path):
+        raise DamagedFile(f"{path} is cut short: it ends in the middle of a page.")
+    if application != APPLICATION_ID:
+        raise BadInput(f"{path} is an SQLite database, but not a Roundproof ledger.")
+    if version != FILE_VERSION:
+        raise UnknownVersion(
+            f"{path} has file format {version}, and this Roundproof knows {FILE_VERSION}: "
+            "upgrade it."
+        )
+
+
+def _has_log(path: Path) -> bool:
+    """Whether SQLite's write-ahead log holds pages that may not be in the file yet."""
+    log = Path(f"{path.resolve()}-wal")
+    return log.exists() and log.stat().st_size > 0
+
+
+def _create(path: Path) -> None:
+    """Made aside and then linked, so that a kill never leaves half of a new file."""
+    if not path.parent.is_dir():
+        raise BadInput(f"The folder of {path} does not exist.")
+    path = path.resolve()
+    aside = path.with_name(f".{path.name}.{os.getpid()}.new")
+    try:
+        with closing(sqlite3.connect(aside)) as connection:
+            connection.executescript(
+                f"PRAGMA page_size = {PAGE_BYTES}; BEGIN; {TABLES}"
+                f"PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {FILE_VERSION};"
+                "COMMIT; PRAGMA journal_mode = WAL"
+            )
+        try:
+            path.hardlink_to(aside)
+        except OSError:  # It was made meanwhile, is empty, or this file system has no links.
+            if not path.exists() or not path.stat().st_size:
+                aside.replace(path)
+    finally:
+        aside.unlink(missing_ok=True)

@@ -1,0 +1,80 @@
+"""The three places that a ledger is read from: a ledger file, an export, and Kafka.
+
+An export and a topic have no index, so they are first copied into a temporary store.
+"""
+
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Protocol
+
+from roundproof_ledger.copying import copy_entry
+from roundproof_ledger.database import NotSqlite
+from roundproof_ledger.exports import read_export
+from roundproof_ledger.seals import Entry, instruction_in
+from roundproof_ledger.store import Store
+
+Progress = Callable[[int], None]
+"""Told how many more entries or events are done."""
+
+COPIED_PER_SAVE = 5_000
+
+
+class Source(Protocol):
+    def entries(self, pit: str | None = None) -> Iterator[bytes]: ...
+    def instructions(self, pit: str | None = None) -> Iterator[bytes]: ...
+    def meters(self) -> list[Entry]: ...
+    def open(self, stack: ExitStack, pit: str | None = None) -> Store: ...
+
+
+@contextmanager
+def reading(source: Source, pit: str | None = None) -> Iterator[Store]:
+    """A store that holds at least `pit`, or every pit."""
+    with ExitStack() as stack:
+        yield source.open(stack, pit)
+
+
+class FileSource:
+    """A ledger file or an export."""
+
+    def __init__(self, path: Path, progress: Progress = lambda _: None) -> None:
+        self.path = path
+        self._progress = progress
+
+    def open(self, stack: ExitStack, pit: str | None = None) -> Store:
+        if self.path.is_file() or not (self.path.exists() or str(self.path) == "-"):
+            try:
+                return stack.enter_context(Store.reading(self.path))
+            except NotSqlite:
+                pass
+        return copied(stack, read_export(self.path), pit, self._progress)
+
+    def entries(self, pit: str | None = None) -> Iterator[bytes]:
+        with reading(self, pit) as store:
+            for each in [pit] if pit else store.pits():
+                yield from (data for _, data in store.entries(each))
+
+    def instructions(self, pit: str | None = None) -> Iterator[bytes]:
+        """Money is about to move on these, so each is first checked against its hash."""
+        with reading(self, pit) as store:
+            for each in [pit] if pit else store.pits():
+                yield from filter(None, map(instruction_in, store.checked_data(each)))
+
+    def meters(self) -> list[Entry]:
+        with reading(self) as store:
+            heads = filter(None, map(store.head, store.pits()))
+            return [meter for head in heads if (meter := store.meter(head))]
+
+
+def copied(
+    stack: ExitStack, entries: Iterator[tuple[Entry, bytes]], pit: str | None, progress: Progress
+) -> Store:
+    store = stack.enter_context(Store.scratch())
+    for count, (entry, data) in enumerate(entries, 1):
+        if pit is None or entry["pit"] == pit:
+            copy_entry(store, entry, data)
+        if count % COPIED_PER_SAVE == 0:
+            store.save()
+            progress(COPIED_PER_SAVE)
+    store.save()
+    return store

@@ -1,0 +1,247 @@
+"""A ledger file: the embedded ledger, a worker's local copy and an auditor's archive alike.
+
+`entries` is the record. Every other table is an index that follows from it, is written in the
+same transaction, and is checked by `audit`.
+"""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import NamedTuple, Self
+
+from roundproof_engine.pit import Pit
+from roundproof_ledger import database
+from roundproof_ledger.head import Head
+from roundproof_ledger.merkle import HASH_BYTES
+from roundproof_ledger.seals import (
+    Entry,
+    checked_leaf,
+    decode_at,
+    figures_of,
+    jackpot_in,
+    salt_of,
+    secret_in,
+)
+from roundproof_schemas.errors import Tampered, Unfinished
+
+
+class Position(NamedTuple):
+    """How far a file has followed one Kafka partition."""
+
+    events: int = 0
+    """The next offset to settle."""
+    ledger: int = 0
+    """The next offset to copy."""
+    last_offset: int = -1
+    """With `last_hash`, the last entry copied: the topic must still hold it."""
+    last_hash: bytes = b""
+
+
+class Store:
+    def __init__(self, connection: sqlite3.Connection) -> None:
+        self.sql = connection
+        self._heads: dict[str, Head] = {}
+        self._unsaved: list[tuple[str, int, bytes]] = []
+        self._data_version: int | None = None
+
+    @classmethod
+    @contextmanager
+    def reading(cls, path: Path) -> Iterator[Self]:
+        with database.plain_errors(path), closing(database.open_to_read(path)) as connection:
+            yield cls(connection)
+
+    @classmethod
+    @contextmanager
+    def writing(cls, path: Path, *, durable: bool = True) -> Iterator[Self]:
+        """The only writer, until it leaves. What it has not committed by then is dropped."""
+        with (
+            database.plain_errors(path),
+            closing(database.open_to_write(path, durable=durable)) as connection,
+        ):
+            store = cls(connection)
+            store._begin()
+            yield store
+
+    @classmethod
+    @contextmanager
+    def scratch(cls) -> Iterator[Self]:
+        with database.plain_errors("A temporary file"), closing(database.open_scratch()) as sql:
+            store = cls(sql)
+            store._begin()
+            yield store
+
+    def pits(self) -> list[str]:
+        """From the entries themselves, so that no index can hide one."""
+        self.save()
+        pits = [""]
+        after = "SELECT min(pit) FROM entries WHERE pit > ?"
+        while pit := self.sql.execute(after, pits[-1:]).fetchone()[0]:
+            pits.append(pit)
+        return pits[1:]
+
+    def head(self, pit: str) -> Head | None:
+        head = self._heads.get(pit) or self._load_head(pit)
+        if head:
+            self._heads[pit] = head
+        return head
+
+    def entries(self, pit: str, start: int = 1) -> Iterator[tuple[int, bytes]]:
+        """Each `seq` and its stored bytes, unchecked."""
+        self.save()
+        return self.sql.execute(
+            "SELECT seq, CAST(entry AS BLOB) FROM entries WHERE pit = ? AND seq >= ? ORDER BY seq",
+            (pit, start),
+        )
+
+    def checked_data(self, pit: str) -> Iterator[bytes]:
+        """A pit's entries, each checked against its hash and its place."""
+        head = self.head(pit)
+        expected = 1
+        for seq, data in self.entries(pit):
+            if head is None or seq != expected:
+                raise Tampered(pit, expected, "is missing")
+            checked_leaf(data, salt_of(head.secret, seq), pit, seq)
+            expected += 1
+            yield data
+        if head and expected <= head.size:
+            raise Tampered(pit, expected, "is missing")
+
+    def data(self, pit: str, seq: int) -> bytes:
+        if self._unsaved:
+            self.save()
+        query = "SELECT CAST(entry AS BLOB) FROM entries WHERE pit = ? AND seq = ?"
+        row = self.sql.execute(query, (pit, seq)).fetchone()
+        if row is None:
+            raise Tampered(pit, seq, "is missing")
+        return bytes(row[0])
+
+    def entry(self, head: Head, seq: int) -> Entry:
+        """One entry, checked against its hash."""
+        data = self.data(head.pit.id, seq)
+        entry = decode_at(data, head.pit.id, seq)
+        checked_leaf(data, salt_of(head.secret, seq), head.pit.id, seq)
+        return entry
+
+    def trail(self, head: Head, round_id: str | None) -> list[Entry]:
+        """A round's entries, oldest first, found by their links from the last one."""
+        entries, seq = [], self._last_of(head, round_id or "")
+        while seq is not None:
+            entry = self.entry(head, seq)
+            prev = entry.get("prev", seq)
+            if entry.get("round") != round_id or not (prev is None or prev in range(1, seq)):
+                raise Tampered(head.pit.id, seq, "is linked to a round that it is no part of")
+            entries.append(entry)
+            seq = prev
+        return entries[::-1]
+
+    def pits_with_round(self, round_id: str) -> list[str]:
+        """Where it was opened or, failing that, where it was merely named."""
+        self.save()
+        rows = self.sql.execute(
+            "SELECT pit, opened FROM rounds WHERE pit IN (SELECT pit FROM pits) AND round = ?",
+            (round_id,),
+        ).fetchall()
+        return [pit for pit, opened in rows if opened] or [pit for pit, _ in rows]
+
+    def meter(self, head: Head) -> Entry | None:
+        """The pit's latest figures, if it has rules."""
+        if head.rules is None:
+            return None
+        seeded = self.entry(head, head.rules + 1)
+        return {
+            "v": 1,
+            "pit": head.pit.id,
+            "seq": head.size,
+            "currency": seeded["currency"],
+            "decimals": seeded["decimals"],
+            **figures_of(head.pit.jackpot),
+            "open_rounds": head.open_rounds,
+        }
+
+    def positions(self) -> dict[int, Position]:
+        return {row[0]: Position(*row[1:]) for row in self.sql.execute("SELECT * FROM positions")}
+
+    def start_pit(self, pit: str, secret: bytes) -> Head:
+        head = self._heads[pit] = Head(Pit(pit), secret)
+        return head
+
+    def append(self, head: Head, entry: Entry, data: bytes, leaf: bytes) -> None:
+        head.advance(entry, leaf)
+        self._unsaved.append((entry["pit"], head.size, data))
+
+    def move_to(self, partition: int, position: Position) -> None:
+        self.sql.execute("REPLACE INTO positions VALUES (?, ?, ?, ?, ?)", (partition, *position))
+
+    def save(self) -> None:
+        """Hand what was appended to SQLite, inside the open transaction."""
+        rows, self._unsaved = self._unsaved, []
+        if rows:
+            self._save_entries(rows)
+            for pit in {row[0] for row in rows}:
+                self._save_head(self._heads[pit])
+
+    def commit(self) -> None:
+        self.save()
+        self.sql.execute("COMMIT")
+        self._begin()
+
+    def forget_heads(self) -> None:
+        self.save()
+        self._heads.clear()
+
+    def _begin(self) -> None:
+        self.sql.execute("BEGIN IMMEDIATE")
+        version = self.sql.execute("PRAGMA data_version").fetchone()[0]
+        if self._data_version not in (None, version):
+            raise Unfinished("Another process wrote to the ledger file meanwhile; run this again.")
+        self._data_version = version
+
+    def _last_of(self, head: Head, round_id: str) -> int | None:
+        if unsaved := head.unsaved_rounds.get(round_id):
+            return unsaved.last
+        query = "SELECT last FROM rounds WHERE pit = ? AND round = ?"
+        row = self.sql.execute(query, (head.pit.id, round_id)).fetchone()
+        return int(row[0]) if row else None
+
+    def _load_head(self, pit: str) -> Head | None:
+        row = self.sql.execute("SELECT * FROM pits WHERE pit = ?", (pit,)).fetchone()
+        if row is None:
+            return None
+        _, size, edge, *counts = row
+        hashes = [edge[at : at + HASH_BYTES] for at in range(0, len(edge), HASH_BYTES)]
+        secret = secret_in(decode_at(self.data(pit, 1), pit, 1))
+        head = Head(Pit(pit), secret, size, hashes, *counts)
+        self.entry(head, 1)
+        if head.figures:
+            head.pit.jackpot = jackpot_in(self.entry(head, head.figures)["after"])
+        numbering = self.sql.execute("SELECT operator, seq FROM wallets WHERE pit = ?", (pit,))
+        head.pit.wallet_seq = dict(numbering)
+        return head
+
+    def _save_entries(self, rows: list[tuple[str, int, bytes]]) -> None:
+        self.sql.executemany("INSERT INTO entries VALUES (?, ?, CAST(? AS TEXT))", rows)
+
+    def _save_head(self, head: Head) -> None:
+        pit, edge = head.pit.id, b"".join(head.edge)
+        self.sql.execute(
+            "REPLACE INTO pits VALUES (?, ?, ?, ?, ?, ?, ?)",
+            (pit, head.size, edge, head.rules, head.figures, head.open_rounds, head.owed),
+        )
+        self.sql.executemany(
+            "INSERT INTO rounds VALUES (?, ?, ?, ?, ?) ON CONFLICT (pit, round) DO UPDATE SET "
+            "last = excluded.last, opened = coalesce(excluded.opened, opened), "
+            "status = coalesce(excluded.status, status)",
+            [
+                (pit, id, row.last, row.opened, row.status)
+                for id, row in head.unsaved_rounds.items()
+            ],
+        )
+        self.sql.executemany("INSERT INTO nodes VALUES (?, ?, ?, ?)", head.unsaved_nodes)
+        self.sql.executemany(
+            "REPLACE INTO wallets VALUES (?, ?, ?)",
+            [(pit, operator, head.pit.wallet_seq[operator]) for operator in head.unsaved_operators],
+        )
+        head.unsaved_rounds.clear()
+        head.unsaved_nodes.clear()
+        head.unsaved_operators.clear()

@@ -1,0 +1,48 @@
+"""Reading text in pieces, as UTF-8, whichever Unicode encoding it was saved in."""
+
+import codecs
+import json
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from io import BufferedIOBase
+from itertools import chain
+from pathlib import Path
+from typing import cast
+
+from roundproof_schemas.errors import BadInput
+
+CHUNK_BYTES = 1 << 20
+_NOT_UTF_8 = b"\xff"
+
+
+@contextmanager
+def opened(path: Path) -> Iterator[BufferedIOBase]:
+    """`-` is standard input."""
+    if str(path) == "-":
+        yield cast(BufferedIOBase, sys.stdin.buffer)
+        return
+    try:
+        stream = path.open("rb")
+    except OSError as error:
+        raise BadInput(f"{path} cannot be read: {error.strerror}.") from None
+    with stream:
+        yield stream
+
+
+def utf8_chunks(stream: BufferedIOBase) -> Iterator[bytes]:
+    """Whatever has arrived so far, so that a slow pipe is not waited on."""
+    first = stream.read(4)
+    chunks = chain([first], iter(lambda: stream.read1(CHUNK_BYTES), b""))
+    encoding = json.detect_encoding(first)
+    if encoding.startswith("utf-8"):
+        yield from chunks
+        return
+    decoder = codecs.getincrementaldecoder(encoding)("surrogatepass")
+    try:
+        for chunk in chunks:
+            # Half a character stays invalid, so it is refused later, at its own line.
+            yield decoder.decode(chunk).encode(errors="surrogatepass")
+        decoder.decode(b"", final=True)
+    except UnicodeError:
+        yield _NOT_UTF_8
