@@ -1,0 +1,47 @@
+"""Roundproof's public API. Every other package of the distribution is internal, and may change.
+
+Names load on first use, so settling a file never imports a Kafka client.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from roundproof._functions import replay as replay
+    from roundproof._functions import settle as settle
+    from roundproof_ledger.embedded import Settled as Settled
+    from roundproof_ledger.kafka.publisher import Publisher as Publisher
+    from roundproof_ledger.kafka.publisher import Receipt as Receipt
+    from roundproof_ledger.kafka.verdicts import VerdictReader as VerdictReader
+    from roundproof_replay.findings import Finding as Finding
+    from roundproof_replay.replaying import Replay as Replay
+    from roundproof_schemas.errors import BadInput as BadInput
+    from roundproof_schemas.errors import MalformedEvent as MalformedEvent
+    from roundproof_schemas.errors import RoundproofError as RoundproofError
+    from roundproof_schemas.errors import Unfinished as Unfinished
+
+_HOMES = {
+    "BadInput": "roundproof_schemas.errors",
+    "Finding": "roundproof_replay.findings",
+    "MalformedEvent": "roundproof_schemas.errors",
+    "Publisher": "roundproof_ledger.kafka.publisher",
+    "Receipt": "roundproof_ledger.kafka.publisher",
+    "Replay": "roundproof_replay.replaying",
+    "RoundproofError": "roundproof_schemas.errors",
+    "Settled": "roundproof_ledger.embedded",
+    "Unfinished": "roundproof_schemas.errors",
+    "VerdictReader": "roundproof_ledger.kafka.verdicts",
+    "replay": "roundproof._functions",
+    "settle": "roundproof._functions",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'roundproof' has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name]), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -29,6 +29,8 @@ class Bounds(NamedTuple):
 class Award(NamedTuple):
     """What one P1 line took from the meter: a share, in minor units, for each winner."""
 
+    meter: int
+    """As it stood when this line was paid."""
     winners: int
     share: int
 
@@ -90,7 +92,7 @@ def after_close(
     awards = {}
     for line in sorted(winners, key=HANDS.index):
         share = jackpot.meter * rules.p1_bp[line] // (WHOLE_BP * winners[line] * SCALE)
-        awards[line] = Award(winners[line], share)
+        awards[line] = Award(jackpot.meter, winners[line], share)
         paid = share * winners[line] * SCALE
         jackpot = jackpot.plus(Jackpot(meter=-paid, awarded=paid))
         if rules.p1_bp[line] == WHOLE_BP:

@@ -35,8 +35,8 @@ CREATE TABLE wallets (
     pit TEXT, operator TEXT, seq INTEGER NOT NULL, PRIMARY KEY (pit, operator)
 ) WITHOUT ROWID;
 CREATE TABLE positions (
-    partition INTEGER PRIMARY KEY, events INTEGER NOT NULL, ledger INTEGER NOT NULL,
-    last_offset INTEGER NOT NULL, last_hash BLOB NOT NULL
+    partition INTEGER PRIMARY KEY, last_offset INTEGER NOT NULL, pit TEXT NOT NULL,
+    seq INTEGER NOT NULL
 );
 """
 

@@ -5,7 +5,7 @@ from roundproof_engine.decide import Decision
 from roundproof_engine.jackpot import Jackpot
 from roundproof_engine.pit import Pit
 from roundproof_engine.revisions import Revision
-from roundproof_ledger.seals import Entry, figures_of
+from roundproof_ledger.seals import Entry, figure_of, figures_of
 from roundproof_ledger.trail import Trail, player_of
 from roundproof_schemas.entries import FORMAT_VERSION
 from roundproof_schemas.events import Event, RulesPublished
@@ -116,7 +116,10 @@ def _of_revision(trail: Trail, cause: int, revision: Revision) -> Entry:
         **pit.bounds._asdict(),
         "players": revision.players,
         "progressive_bets": revision.progressive_bets,
-        "awards": {line: award._asdict() for line, award in revision.awards.items()},
+        "awards": {
+            line: award._asdict() | {"meter": figure_of(award.meter)}
+            for line, award in revision.awards.items()
+        },
         "before": figures_of(pit.jackpot),
         "after": figures_of(revision.jackpot),
         "movement": figures_of(revision.movement),

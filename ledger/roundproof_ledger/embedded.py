@@ -1,14 +1,19 @@
 """Settling events straight into a ledger file, with no Kafka."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from roundproof_ledger.book import Book
-from roundproof_ledger.event_files import Parsed
+from roundproof_ledger.event_files import BadEvent, Parsed, read_events
+from roundproof_ledger.sources import Progress
 from roundproof_ledger.store import Store
-from roundproof_schemas.errors import BadInput
+from roundproof_ledger.text_files import name_of, opened
+from roundproof_schemas.errors import BadInput, MalformedEvent
+from roundproof_schemas.parsing import EventLike, event_bytes, parse_event
+
+EVENTS_PER_COMMIT = 4000
 
 
 @dataclass(slots=True)
@@ -26,9 +31,31 @@ class Settled:
         return self.accepted + self.duplicates + self.refused.total()
 
 
-def settle_batches(
-    batches: Iterable[list[Parsed]], ledger: Path, progress: Callable[[int], None] = lambda _: None
-) -> Settled:
+def settle_file(events: Path, ledger: Path, progress: Progress = lambda _: None) -> Settled:
+    with opened(events) as stream:
+        return _settle(read_events(stream, name_of(events)), ledger, progress)
+
+
+def settle_events(events: Iterable[EventLike], ledger: Path) -> Settled:
+    return _settle(_in_batches(events), ledger, lambda _: None)
+
+
+def _in_batches(events: Iterable[EventLike]) -> Iterator[list[Parsed]]:
+    batch: list[Parsed] = []
+    for number, event in enumerate(events, 1):
+        try:
+            text = event_bytes(event)
+            batch.append((parse_event(text), text))
+        except MalformedEvent as error:
+            yield batch
+            raise BadEvent(f"Event {number}", error, taken=number - 1) from None
+        if len(batch) == EVENTS_PER_COMMIT:
+            yield batch
+            batch = []
+    yield batch
+
+
+def _settle(batches: Iterable[list[Parsed]], ledger: Path, progress: Progress) -> Settled:
     """Each batch is one transaction, so a kill leaves whole events and all that they caused."""
     settled = Settled()
     with Store.writing(ledger) as store:

@@ -26,18 +26,15 @@ _OTHER_FILES = {
 }
 
 
-class BadEventFile(BadInput):
-    """A file stops being events at `line`. The `taken` events before it were handed over."""
+class BadEvent(BadInput):
+    """A run of events stops at `place`. The `taken` events before it were handed over."""
 
-    def __init__(self, name: str, line: int, error: MalformedEvent, taken: int) -> None:
+    def __init__(self, place: str, error: MalformedEvent, taken: int) -> None:
+        cause = str(error) if str(error).endswith("?") else f"{error}."
         events = "1 event was" if taken == 1 else f"{taken} events were"
         super().__init__(
-            f"{name}, line {line}: {str(error).rstrip('.')}{'.' * (str(error)[-1] != '?')} "
-            f"{events} taken before it; fix the line and run this again, which is safe."
+            f"{place}: {cause} {events} taken before it; running this again after the fix is safe."
         )
-        self.line = line
-        self.field = error.field
-        self.taken = taken
 
 
 def read_events(stream: BufferedIOBase, name: str) -> Iterator[list[Parsed]]:
@@ -57,7 +54,7 @@ def read_events(stream: BufferedIOBase, name: str) -> Iterator[list[Parsed]]:
         if batch:
             yield batch
         if fault:
-            raise BadEventFile(name, scanner.line, fault, taken)
+            raise BadEvent(f"{name}, line {scanner.line}", fault, taken)
 
 
 class _Scanner:

@@ -33,6 +33,8 @@ class Head:
     open_rounds: int = 0
     owed: int = 0
     """How many results of the last event are still to come."""
+    unit: tuple[str, int] | None = None
+    """The base currency and its decimals, once they have been looked up."""
 
     unsaved_rounds: dict[str, RoundRow] = field(default_factory=dict)
     unsaved_nodes: list[tuple[str, int, int, bytes]] = field(default_factory=list)

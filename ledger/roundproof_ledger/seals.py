@@ -117,11 +117,13 @@ def received_in(entry: Entry) -> bytes | None:
     return None if entry["text"] is None else entry["text"].encode()
 
 
+def figure_of(value: int) -> str:
+    whole, fraction = divmod(abs(value), SCALE)
+    return f"{'-' * (value < 0)}{whole}.{fraction:04}"
+
+
 def figures_of(jackpot: Jackpot) -> dict[str, str]:
-    return {
-        name: f"{'-' * (value < 0)}{abs(value) // SCALE}.{abs(value) % SCALE:04}"
-        for name, value in zip(Jackpot._fields, jackpot, strict=True)
-    }
+    return dict(zip(Jackpot._fields, map(figure_of, jackpot), strict=True))
 
 
 def jackpot_in(figures: dict[str, str]) -> Jackpot:

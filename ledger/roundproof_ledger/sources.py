@@ -27,6 +27,17 @@ class Source(Protocol):
     def open(self, stack: ExitStack, pit: str | None = None) -> Store: ...
 
 
+def source_at(place: Path | str, prefix: str | None, progress: Progress = lambda _: None) -> Source:
+    """A path is a file, and text is Kafka's address."""
+    if isinstance(place, Path):
+        return FileSource(place, progress)
+    # Imported here, so that reading a file loads no Kafka client.
+    from roundproof_ledger.kafka.cluster import Cluster
+    from roundproof_ledger.kafka.source import KafkaSource
+
+    return KafkaSource(Cluster.at(place, prefix), progress)
+
+
 @contextmanager
 def reading(source: Source, pit: str | None = None) -> Iterator[Store]:
     """A store that holds at least `pit`, or every pit."""

@@ -27,15 +27,11 @@ from roundproof_schemas.errors import Tampered, Unfinished
 
 
 class Position(NamedTuple):
-    """How far a file has followed one Kafka partition."""
+    """The last entry copied from one partition of the ledger topic, and its offset there."""
 
-    events: int = 0
-    """The next offset to settle."""
-    ledger: int = 0
-    """The next offset to copy."""
-    last_offset: int = -1
-    """With `last_hash`, the last entry copied: the topic must still hold it."""
-    last_hash: bytes = b""
+    offset: int
+    pit: str
+    seq: int
 
 
 class Store:
@@ -86,7 +82,7 @@ class Store:
             self._heads[pit] = head
         return head
 
-    def entries(self, pit: str, start: int = 1) -> Iterator[tuple[int, bytes]]:
+    def entries(self, pit: str, start: int = -(2**63)) -> Iterator[tuple[int, bytes]]:
         """Each `seq` and its stored bytes, unchecked."""
         self.save()
         return self.sql.execute(
@@ -135,26 +131,34 @@ class Store:
             seq = prev
         return entries[::-1]
 
-    def pits_with_round(self, round_id: str) -> list[str]:
+    def pits_with_round(self, round_id: str, only: str | None = None) -> list[str]:
         """Where it was opened or, failing that, where it was merely named."""
         self.save()
-        rows = self.sql.execute(
-            "SELECT pit, opened FROM rounds WHERE pit IN (SELECT pit FROM pits) AND round = ?",
-            (round_id,),
-        ).fetchall()
+        query = "SELECT pit, opened FROM rounds WHERE pit IN (SELECT pit FROM pits) AND round = ?"
+        rows = self.sql.execute(query, (round_id,)).fetchall() if round_id else []
+        rows = [row for row in rows if only in (None, row[0])]
         return [pit for pit, opened in rows if opened] or [pit for pit, _ in rows]
+
+    def oldest_open_round(self, head: Head) -> Entry | None:
+        """The entry that opened it."""
+        self.save()
+        query = "SELECT min(opened) FROM rounds WHERE pit = ? AND status = 'open'"
+        (seq,) = self.sql.execute(query, (head.pit.id,)).fetchone()
+        return self.entry(head, seq) if seq else None
 
     def meter(self, head: Head) -> Entry | None:
         """The pit's latest figures, if it has rules."""
         if head.rules is None:
             return None
-        seeded = self.entry(head, head.rules + 1)
+        if head.unit is None:  # It never changes.
+            seeded = self.entry(head, head.rules + 1)
+            head.unit = seeded["currency"], seeded["decimals"]
         return {
             "v": 1,
             "pit": head.pit.id,
             "seq": head.size,
-            "currency": seeded["currency"],
-            "decimals": seeded["decimals"],
+            "currency": head.unit[0],
+            "decimals": head.unit[1],
             **figures_of(head.pit.jackpot),
             "open_rounds": head.open_rounds,
         }
@@ -171,7 +175,7 @@ class Store:
         self._unsaved.append((entry["pit"], head.size, data))
 
     def move_to(self, partition: int, position: Position) -> None:
-        self.sql.execute("REPLACE INTO positions VALUES (?, ?, ?, ?, ?)", (partition, *position))
+        self.sql.execute("REPLACE INTO positions VALUES (?, ?, ?, ?)", (partition, *position))
 
     def save(self) -> None:
         """Hand what was appended to SQLite, inside the open transaction."""

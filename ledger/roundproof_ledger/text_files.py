@@ -30,6 +30,10 @@ def opened(path: Path) -> Iterator[BufferedIOBase]:
         yield stream
 
 
+def name_of(path: Path) -> str:
+    return "Standard input" if str(path) == "-" else str(path)
+
+
 def utf8_chunks(stream: BufferedIOBase) -> Iterator[bytes]:
     """Whatever has arrived so far, so that a slow pipe is not waited on."""
     first = stream.read(4)

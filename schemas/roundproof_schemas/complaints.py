@@ -9,6 +9,7 @@ from typing import Any
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
+from roundproof_schemas.display import printable
 from roundproof_schemas.errors import MalformedEvent
 from roundproof_schemas.events import EVENT_MODELS, Deal
 from roundproof_schemas.rules import Bonus, Currency, Limits, Progressive, Rules
@@ -114,5 +115,4 @@ def _place_in_event(match: re.Match[str]) -> str:
 
 
 def _shortened(text: str) -> str:
-    text = text if len(text) <= 60 else text[:57] + "..."
-    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
+    return printable(text if len(text) <= 60 else text[:57] + "...")

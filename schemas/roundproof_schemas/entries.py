@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from roundproof_schemas.fields import Tolerant
-from roundproof_schemas.meters import Figures
+from roundproof_schemas.meters import Figure, Figures
 from roundproof_schemas.verdicts import Code, Verdict
 from roundproof_schemas.wallet import Instruction
 
@@ -43,12 +43,12 @@ class Arrival(Tolerant):
 
 
 class Source(Tolerant):
-    """The partition of the events topic that a ledger is made from."""
+    """The partition that a ledger is made from. A topic that is made again gets a new id."""
 
-    topic: str
-    topic_id: str
     partition: int
     partitions: int
+    topic_ids: dict[str, str]
+    """Of the `events`, `ledger` and `wallet` topics."""
 
 
 class GenesisEntry(BaseEntry):
@@ -103,6 +103,9 @@ class JackpotEntry(LinkedEntry):
 
 
 class Award(Tolerant):
+    """What one P1 line paid: from the meter as it stood, a share in minor units to each winner."""
+
+    meter: Figure
     winners: int
     share: int
 

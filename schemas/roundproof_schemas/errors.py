@@ -19,6 +19,10 @@ class Unfinished(RoundproofError):
     exit_status = 3
 
 
+class Unsafe(Unfinished):
+    """Going on could lose or double money. The message names the remedy."""
+
+
 class Tampered(RoundproofError):
     """Stored entries are not what was hashed."""
 

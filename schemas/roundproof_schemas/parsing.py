@@ -1,15 +1,19 @@
 """Bytes to an event: the one place that decides what is `malformed`."""
 
 import re
+from collections.abc import Mapping
 from typing import Annotated, Any
 
 import jiter
 from pydantic import Field, TypeAdapter, ValidationError
+from pydantic_core import to_json
 
 from roundproof_schemas.complaints import about_fields, about_json
 from roundproof_schemas.errors import MalformedEvent
-from roundproof_schemas.events import Event
+from roundproof_schemas.events import BaseEvent, Event
 from roundproof_schemas.fields import PIT_PATTERN
+
+EventLike = Event | Mapping[str, Any] | bytes | str
 
 MAX_EVENT_BYTES = 64 * 1024
 MAX_DEPTH = 16
@@ -35,6 +39,17 @@ def parse_event(data: bytes) -> Event:
     return event
 
 
+def event_bytes(event: EventLike) -> bytes:
+    if isinstance(event, bytes):
+        return event
+    try:
+        if isinstance(event, BaseEvent):
+            return event.model_dump_json(exclude_none=True).encode()
+        return event.encode() if isinstance(event, str) else to_json(dict(event))
+    except (ValueError, TypeError) as error:
+        raise MalformedEvent(f"it cannot be written as JSON: {error}") from None
+
+
 def parse_object(data: bytes) -> dict[str, Any]:
     """One JSON object. A key given twice is refused: two readers could each take another."""
     try:
@@ -54,8 +69,8 @@ def same_content(first: bytes, second: bytes) -> bool:
     return one.__dict__ == other.__dict__ and _booleans_agree(one.meta, other.meta)
 
 
-def pit_of_malformed(value: bytes | None, key: bytes | None) -> str | None:
-    """The pit that a malformed record belongs to: the one in its body, or else its key."""
+def usable_pit(value: bytes | None, key: bytes | None) -> str | None:
+    """The pit of a record that may be malformed: the one in its body, or else its key."""
     try:
         pit = jiter.from_json(value or b"").get("pit")
     except (ValueError, AttributeError):

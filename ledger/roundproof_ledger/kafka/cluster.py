@@ -1,6 +1,8 @@
 """Where the cluster is and what the topics are called: one set of settings for every client."""
 
+import os
 import re
+import socket
 from typing import Any, Self
 
 from pydantic import ValidationError, field_validator
@@ -78,5 +80,10 @@ class Cluster(BaseSettings):
         return f"{self.prefix}.partition-{partition}"
 
     def client_options(self) -> dict[str, Any]:
-        """The arguments that kafka-python and aiokafka share."""
+        """For kafka-python."""
         return {"bootstrap_servers": self.kafka.split(",")}
+
+    def aiokafka_options(self) -> dict[str, Any]:
+        return self.client_options() | {
+            "client_id": f"roundproof-{socket.gethostname()}-{os.getpid()}"
+        }

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from kafka import KafkaAdminClient
+from kafka.admin import ConfigResource, ConfigResourceType
 from kafka.errors import TopicAlreadyExistsError, UnknownTopicOrPartitionError, for_code
 
 from roundproof_ledger.kafka.clients import PATIENCE_SECONDS, admin
@@ -73,6 +74,17 @@ def find_topics(cluster: Cluster, *names: str) -> list[Topic]:
                 f"`roundproof topics create --kafka {cluster.kafka}`."
             )
     return [found[name] for name in names]
+
+
+def read_settings(cluster: Cluster, *names: str) -> dict[str, dict[str, str]]:
+    """Each topic's settings in effect, whether its own or the broker's defaults."""
+    resources = [ConfigResource(ConfigResourceType.TOPIC, name) for name in names]
+    with admin(cluster) as client:
+        described = client.describe_configs(resources, config_filter="all")["topic"]
+    return {
+        name: {setting: each["value"] for setting, each in described[name].items()}
+        for name in names
+    }
 
 
 def _agreed_partitions(existing: dict[str, Topic], wanted: int | None) -> int:

@@ -117,6 +117,11 @@ class LocalKafka:
                 raise Unfinished(f"Kafka did not start in {START_SECONDS} s; see {nodes[0].log}.")
             time.sleep(0.1)
 
+    def check_alive(self) -> None:
+        """Raises once no node is left: losing one of three is something to try out."""
+        if all(node.process and node.process.poll() is not None for node in self.nodes):
+            self.nodes[0].check_alive()
+
     def stop(self) -> None:
         running = [node.process for node in self.nodes if node.process]
         for process in running:

@@ -1,0 +1,3 @@
+from roundproof_cli.main import main
+
+main()

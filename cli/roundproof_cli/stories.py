@@ -1,0 +1,108 @@
+"""A round's story, and a check's verdict, laid out for the terminal."""
+
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from typing import NoReturn
+
+from typer import Exit
+
+from roundproof_cli.terminal import columns, warn
+from roundproof_ledger.seals import encode
+from roundproof_replay.explaining import RevisionStory, name_of
+from roundproof_replay.findings import EXIT_STATUS, Finding, verdict_of
+from roundproof_replay.replaying import Replay, record_of, scope_of
+from roundproof_replay.story import Story, tell
+from roundproof_replay.wording import Words
+
+_MARKS = {"refused": "!", "warning": "!", "amendment": "*", "timeout": "~"}
+
+
+def of_replay(replay: Replay) -> Iterator[str]:
+    say = Words()
+    if record := record_of(replay):
+        yield from _story(tell(record, replay.findings, say), say)
+        yield ""
+    yield from of_verdict(replay.findings, scope_of(replay, say))
+
+
+def of_verdict(findings: list[Finding], scope: list[str]) -> Iterator[str]:
+    yield f"Verdict: {verdict_of(findings)}"
+    yield from (f"  {line}" for line in scope)
+    for finding in findings:
+        if finding.verdict != "incomplete":
+            yield f"  {finding.problem}"
+        if finding.field:
+            was, should_be = encode(finding.recorded).decode(), encode(finding.recomputed).decode()
+            yield f"    {finding.field}: recorded {was}, recomputed {should_be}"
+
+
+def conclude(findings: list[Finding]) -> NoReturn:
+    """Why a check could not finish is an error like any other, so it goes to standard error."""
+    for finding in findings:
+        if finding.verdict == "incomplete":
+            warn(finding.problem)
+    raise Exit(EXIT_STATUS[verdict_of(findings)])
+
+
+def _story(story: Story, say: Words) -> Iterator[str]:
+    yield f"Round {story.round} of pit {story.pit}: {say(f'status.{story.status}')}"
+    if opening := story.opening:
+        facts = {name: getattr(opening, name) for name in ("table", "dealer", "deck", "video")}
+        facts |= {
+            "opened": _time(opening.at, "%Y-%m-%d %H:%M:%S UTC"),
+            "rules": f"entry {story.rules}",
+        }
+        yield from columns((fact for fact in facts.items() if fact[1]), indent=2)
+    has_arrivals = any(moment.arrived for moment in story.moments)
+    yield ""
+    heading = ["entry", "at (UTC)", *["arrived"] * has_arrivals, ""]
+    rows = [
+        [each.seq, _time(each.at), *[_time(each.arrived)] * has_arrivals, _MARKS.get(each.tone, "")]
+        for each in story.moments
+    ]
+    head, *starts = columns([heading, *rows], right=[0], indent=2)
+    width = max(map(len, [head, *starts]))
+    yield head
+    yield from (f"{at:{width}} {each.text}" for at, each in zip(starts, story.moments, strict=True))
+    for revision in story.revisions:
+        yield ""
+        yield from _revision(revision, say)
+
+
+def _revision(revision: RevisionStory, say: Words) -> Iterator[str]:
+    yield f"{revision.title} (entry {revision.seq}, {_time(revision.at, '%Y-%m-%d %H:%M:%S UTC')})"
+    if revision.approval:
+        yield f"  {revision.approval}"
+    if revision.board:
+        yield f"  {say('revision.board')}: {' '.join(revision.board)}"
+    yield from columns(
+        (
+            [
+                hand.name,
+                " ".join(hand.cards),
+                f"best five {' '.join(hand.best)}" * bool(hand.best),
+                hand.kind,
+            ]
+            for hand in revision.hands
+        ),
+        indent=2,
+    )
+    for payout in revision.payouts:
+        yield ""
+        yield f"  {name_of(payout.player)}, seat {payout.seat}"
+        starts = columns(([bet.bet, bet.stake, bet.outcome] for bet in payout.bets), [1], indent=4)
+        width = max(map(len, starts))
+        for start, bet in zip(starts, payout.bets, strict=True):
+            yield f"{start:{width}}  {bet.why}"
+            if bet.outcome == "win":
+                yield f"{'':{width}}  {bet.arithmetic}"
+        yield f"    {payout.totals} {payout.instruction}"
+    yield ""
+    heading = [say(f"revision.{word}") for word in ("jackpot", "before", "after")]
+    yield from columns([heading, *revision.jackpot], right=(1, 2), indent=2)
+    yield from (f"  {note}" for note in revision.jackpot_notes)
+
+
+def _time(instant: datetime | None, layout: str = "%H:%M:%S.%f") -> str:
+    text = instant.astimezone(UTC).strftime(layout) if instant else ""
+    return text[:-3] if layout.endswith("%f") else text

@@ -1,0 +1,80 @@
+"""Writing to the terminal. Users' text passes through `printable`, so it stays text."""
+
+import json
+import sys
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from unicodedata import east_asian_width
+
+from roundproof_schemas.display import printable
+
+QUIET_SECONDS = 2
+
+
+def show(*lines: str) -> None:
+    print("\n".join(map(printable, lines)), flush=True)
+
+
+def warn(line: str) -> None:
+    print(printable(line), file=sys.stderr, flush=True)
+
+
+def show_json(value: object) -> None:
+    print(json.dumps(value, default=str), flush=True)
+
+
+def show_lines(lines: Iterable[bytes], things: str) -> None:
+    """Stored bytes, exactly."""
+    write = sys.stdout.buffer.write
+    with progress(things) as advance:
+        for line in lines:
+            write(line + b"\n")
+            advance(1)
+    sys.stdout.buffer.flush()
+
+
+def columns(
+    rows: Iterable[Sequence[object]], right: Iterable[int] = (), indent: int = 0
+) -> list[str]:
+    """Rows as aligned lines. The columns in `right` hold numbers."""
+    cells = [[printable("" if cell is None else str(cell)) for cell in row] for row in rows]
+    widths = [max(map(_width, column)) for column in zip(*cells, strict=True)]
+    to_the_right = set(right)
+
+    def padded(place: int, cell: str) -> str:
+        padding = " " * (widths[place] - _width(cell))
+        return padding + cell if place in to_the_right else cell + padding
+
+    return [
+        (" " * indent + "  ".join(padded(*each) for each in enumerate(row))).rstrip()
+        for row in cells
+    ]
+
+
+@contextmanager
+def progress(things: str) -> Iterator[Callable[[int], None]]:
+    """A running count on standard error, once the work has taken long enough to wonder about."""
+    started = shown_at = time.monotonic()
+    done, on_screen = 0, sys.stderr.isatty()
+
+    def advance(count: int) -> None:
+        nonlocal done, shown_at
+        done += count
+        now = time.monotonic()
+        if now - started > QUIET_SECONDS and now - shown_at > (0.2 if on_screen else QUIET_SECONDS):
+            line = f"{done:,} {things} ({done / (now - started):,.0f} a second)"
+            print(line, end="\x1b[K\r" if on_screen else "\n", file=sys.stderr, flush=True)
+            shown_at = now
+
+    try:
+        yield advance
+    finally:
+        if on_screen and shown_at > started:
+            print("\x1b[K", end="", file=sys.stderr, flush=True)
+
+
+def _width(text: str) -> int:
+    if text.isascii():
+        return len(text)
+    return sum(2 if east_asian_width(char) in "WF" else 1 for char in text)

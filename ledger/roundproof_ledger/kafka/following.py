@@ -1,0 +1,61 @@
+"""Keeping a store level with one partition of the ledger topic."""
+
+from collections.abc import Iterable
+
+from roundproof_ledger.copying import copy_entry
+from roundproof_ledger.seals import Entry, decode
+from roundproof_ledger.store import Position, Store
+from roundproof_schemas.errors import Tampered, Unsafe
+
+
+def entry_at(partition: int, offset: int, data: bytes) -> Entry:
+    entry = decode(data)
+    if entry is None:
+        place = f"Offset {offset} of ledger partition {partition}"
+        raise Tampered(None, None, f"{place} is not an entry: only workers may write there.")
+    return entry
+
+
+class Follower:
+    """Reading starts at the last entry already copied, which proves that both hold one history."""
+
+    def __init__(self, store: Store, partition: int) -> None:
+        self._store = store
+        self._partition = partition
+        self.last = store.positions().get(partition)
+        self.start = self.last.offset if self.last else 0
+        self._is_compared = self.last is None
+
+    def check_length(self, end: int) -> None:
+        if self.last and end <= self.last.offset:
+            raise self._fork(f"is shorter than this copy of it: it ends at offset {end}")
+
+    def check_compared(self) -> None:
+        """Call this at the topic's end."""
+        if not self._is_compared:
+            raise self._fork(f"has no committed entry at offset {self.start}, as this copy has")
+
+    def copy(self, records: Iterable[tuple[int, bytes]]) -> None:
+        store, last = self._store, self.last
+        for offset, data in records:
+            if self._is_compared:
+                entry = entry_at(self._partition, offset, data)
+                copy_entry(store, entry, data)
+                last = Position(offset, entry["pit"], entry["seq"])
+            elif last and offset == last.offset and data == store.data(last.pit, last.seq):
+                self._is_compared = True
+            else:
+                raise self._fork(f"differs from this copy of it at offset {self.start}")
+        if last and last != self.last:
+            self.move_to(last)
+
+    def move_to(self, last: Position) -> None:
+        self.last = last
+        self._store.move_to(self._partition, last)
+
+    def _fork(self, problem: str) -> Unsafe:
+        return Unsafe(
+            f"Partition {self._partition} of the ledger topic {problem}. If the copy came from "
+            "another cluster, move it away; otherwise Kafka has lost or changed committed "
+            "entries, so keep the copy as evidence and restore the topic."
+        )

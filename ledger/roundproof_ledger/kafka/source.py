@@ -1,0 +1,65 @@
+"""Kafka as a SOURCE: what has been committed up to now."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack
+from pathlib import Path
+
+import msgspec
+
+from roundproof_ledger.kafka.clients import partition_of
+from roundproof_ledger.kafka.cluster import Cluster
+from roundproof_ledger.kafka.following import Follower, entry_at
+from roundproof_ledger.kafka.reader import Record, TopicReader
+from roundproof_ledger.kafka.topics import find_topics
+from roundproof_ledger.seals import Entry
+from roundproof_ledger.sources import Progress, copied
+from roundproof_ledger.store import Store
+from roundproof_schemas.errors import Tampered
+
+
+class KafkaSource:
+    def __init__(self, cluster: Cluster, progress: Progress = lambda _: None) -> None:
+        self.cluster = cluster
+        self._progress = progress
+
+    def open(self, stack: ExitStack, pit: str | None = None) -> Store:
+        entries = (
+            (entry_at(record.partition, record.offset, record.value), record.value)
+            for record in self._records(self.cluster.ledger, pit)
+        )
+        return copied(stack, entries, pit, self._progress)
+
+    def entries(self, pit: str | None = None) -> Iterator[bytes]:
+        return (record.value for record in self._records(self.cluster.ledger, pit))
+
+    def instructions(self, pit: str | None = None) -> Iterator[bytes]:
+        """From the wallet topic: what wallets were really told."""
+        return (record.value for record in self._records(self.cluster.wallet, pit))
+
+    def meters(self) -> list[Entry]:
+        (topic,) = find_topics(self.cluster, self.cluster.meters)
+        with TopicReader(self.cluster, topic, "oldest") as reader:
+            latest = {each.key: each.value for records in reader.until_now() for each in records}
+        try:
+            meters = [msgspec.json.decode(value) for value in latest.values()]
+            return sorted(meters, key=lambda meter: meter["pit"])
+        except (ValueError, LookupError, TypeError):
+            raise Tampered(None, None, f"{topic.name} holds a record that is no meter.") from None
+
+    def copy_into(self, ledger: Path) -> None:
+        with Store.writing(ledger) as store:
+            followers: dict[int, Follower] = {}
+            for record in self._records(self.cluster.ledger, None):
+                if record.partition not in followers:
+                    followers[record.partition] = Follower(store, record.partition)
+                followers[record.partition].copy([(record.offset, record.value)])
+            store.commit()
+
+    def _records(self, name: str, pit: str | None) -> Iterator[Record]:
+        (topic,) = find_topics(self.cluster, name)
+        partitions = list(range(topic.partitions))
+        if pit and ":" not in pit:
+            partitions = [partition_of(pit, topic.partitions)]
+        with TopicReader(self.cluster, topic, dict.fromkeys(partitions, 0)) as reader:
+            for records in reader.until_now():
+                yield from (each for each in records if not pit or each.key == pit.encode())

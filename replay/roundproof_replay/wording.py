@@ -1,0 +1,26 @@
+"""The words of stories and pages. Each language has a file in `words`, with the same keys."""
+
+import tomllib
+from functools import cache
+from importlib.resources import files
+from typing import Literal
+
+Language = Literal["en", "zh"]
+
+
+class Words:
+    def __init__(self, language: Language = "en") -> None:
+        self.language = language
+        self._phrases = phrases(language)
+
+    def __call__(self, key: str, /, **values: object) -> str:
+        return self._phrases[key].format_map(values)
+
+
+@cache
+def phrases(language: Language) -> dict[str, str]:
+    text = files(__package__).joinpath("words", f"{language}.toml").read_text(encoding="utf-8")
+    sections = tomllib.loads(text).items()
+    return {
+        f"{name}.{key}": phrase for name, section in sections for key, phrase in section.items()
+    }

@@ -1,0 +1,27 @@
+"""Alarms: things that a person must look at. Each is a log line and a Prometheus count."""
+
+import logging
+from typing import Any, Literal, get_args
+
+from prometheus_client import Counter
+
+Alarm = Literal[
+    "forwarded_record",
+    "record_without_pit",
+    "rules_changed",
+    "jackpot_adjusted",
+    "player_adjusted",
+    "closed_round_amended",
+    "partition_stopped",
+    "local_copy_damaged",
+]
+
+_log = logging.getLogger("roundproof.alarm")
+_raised = Counter("roundproof_alarms", "Alarms raised.", ["alarm"])
+for _alarm in get_args(Alarm):
+    _raised.labels(_alarm)  # A series that starts at 1 shows no increase.
+
+
+def raise_alarm(alarm: Alarm, message: str, *, times: int = 1, **facts: Any) -> None:
+    _raised.labels(alarm).inc(times)
+    _log.warning("ALARM %s: %s", alarm, message, extra={"facts": {"alarm": alarm, **facts}})

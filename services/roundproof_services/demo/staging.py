@@ -1,0 +1,69 @@
+"""Getting the demo's events into a ledger file: directly, or through a broker and a worker."""
+
+import secrets
+import sys
+import tempfile
+from collections.abc import Callable
+from contextlib import ExitStack
+from pathlib import Path
+
+from roundproof_ledger.embedded import settle_events
+from roundproof_ledger.sources import FileSource, Source
+from roundproof_schemas.errors import BadInput, Unfinished
+from roundproof_services.processes import spawn, stop
+
+Say = Callable[[str], None]
+MARKER = ".made-by-the-demo"
+
+
+def clear_folder(folder: Path, names: list[str]) -> None:
+    """Only the demo's own files are replaced, and only in a folder that it made its own."""
+    theirs = [path for name in names for path in folder.glob(f"{name}*")]
+    if theirs and not (folder / MARKER).exists():
+        raise BadInput(f"{theirs[0]} is not the demo's to replace; choose another --dir.")
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / MARKER).touch()
+    for path in theirs:
+        path.unlink()
+
+
+def settle_embedded(events: list[bytes], ledger: Path) -> Source:
+    settle_events(events, ledger)
+    return FileSource(ledger)
+
+
+def settle_on_kafka(
+    stack: ExitStack, kafka: str, events: list[bytes], ledger: Path, say: Say
+) -> Source:
+    """The source can be read until `stack` closes. The ledger file is a copy of the topic."""
+    # Imported here, so that the embedded demo starts without any Kafka client.
+    from roundproof_ledger.kafka.cluster import Cluster
+    from roundproof_ledger.kafka.publisher import Publisher
+    from roundproof_ledger.kafka.source import KafkaSource
+    from roundproof_ledger.kafka.topics import create_topics
+    from roundproof_ledger.kafka.verdicts import VerdictReader
+    from roundproof_services.local_kafka.broker import LocalKafka
+
+    scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="roundproof-demo-")))
+    prefix = "roundproof" if kafka == "local" else f"demo-{secrets.token_hex(4)}"
+    if kafka == "local":
+        say("Starting Apache Kafka.")
+        kafka = stack.enter_context(LocalKafka(scratch / "kafka", say=say)).address
+    cluster = Cluster.at(kafka, prefix)
+    create_topics(cluster)
+    say(f"Kafka is at {kafka}, with the topics {prefix}.*. Starting a Faust worker.")
+    log = ledger.with_name("worker.log")
+    options = ["--kafka", kafka, "--prefix", prefix, "--dir", str(scratch / "worker")]
+    worker = spawn([sys.executable, "-m", "roundproof_cli", "worker", *options], log)
+    stack.callback(stop, worker)
+    with VerdictReader(kafka, prefix=prefix) as verdicts, Publisher(kafka, prefix=prefix) as game:
+        receipts = game.publish_all(events)
+        say(f"Published {len(receipts):,} events. Waiting for their verdicts.")
+        try:
+            for receipt in {each.partition: each for each in receipts}.values():
+                verdicts.verdict_of(receipt)
+        except Unfinished as error:
+            raise Unfinished(f"The worker did not settle the events; see {log}.") from error
+    source = KafkaSource(cluster)
+    source.copy_into(ledger)
+    return source

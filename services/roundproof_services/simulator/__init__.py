@@ -1,0 +1,1 @@
+"""Seeded, believable play: the events that game servers would publish."""

@@ -1,0 +1,9 @@
+"""The settlement worker.
+
+app.py        Faust: the group, the agent, timers and stopping
+driver.py     Faust's private hooks, so that one message is one fetched batch
+tenure.py     one partition's life on this worker: own, fence, settle, recover
+settler.py    the commit and recovery logic, against `Log`
+intake.py     one record to its entries, or on to its own partition
+log.py        what the settler needs of Kafka; kafka_log.py does it with aiokafka
+"""

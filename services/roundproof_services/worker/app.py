@@ -1,0 +1,188 @@
+"""The worker: a Faust app that gives each of its partitions a tenure."""
+
+import asyncio
+import logging
+import signal
+from collections.abc import AsyncIterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from faust.types import TP
+
+from roundproof_ledger.book import Sealed
+from roundproof_ledger.kafka.cluster import Cluster
+from roundproof_ledger.store import Store
+from roundproof_schemas.errors import RoundproofError, Unfinished, Unsafe
+from roundproof_services.worker import telemetry
+from roundproof_services.worker.driver import AsFetched, BatchApp
+from roundproof_services.worker.feed import Batch, Feed
+from roundproof_services.worker.kafka_log import KafkaLog
+from roundproof_services.worker.log import Log
+from roundproof_services.worker.safety import Layout, check_topics
+from roundproof_services.worker.tenure import Tenure
+
+HAND_OVER_SECONDS = 3
+_log = logging.getLogger("roundproof.worker")
+
+
+@dataclass(frozen=True, slots=True)
+class Timing:
+    """In seconds. `roundproof worker --help` says what each is."""
+
+    session: float
+    transaction: float
+    checks: float
+    stuck: float
+
+
+class Worker:
+    def __init__(self, cluster: Cluster, folder: Path, layout: Layout, timing: Timing) -> None:
+        self.rebuilding = asyncio.Lock()
+        self._cluster = cluster
+        self._folder = folder
+        self._layout = layout
+        self._timing = timing
+        self._tenures: dict[Tenure, asyncio.Task[None]] = {}
+        self._outcome: asyncio.Future[None] = asyncio.get_running_loop().create_future()
+        self._app = self._new_app()
+
+    async def run(self) -> None:
+        """Until SIGTERM or Ctrl-C. Raises if it has to stop by itself."""
+        for number in (signal.SIGINT, signal.SIGTERM):
+            asyncio.get_running_loop().add_signal_handler(number, self._finish, None)
+        faust_app = asyncio.create_task(self._run_faust())
+        try:
+            await self._outcome
+        finally:
+            await self._end_tenures()
+            await asyncio.wait([asyncio.create_task(self._app.stop())], timeout=10)
+            faust_app.cancel()
+            _log.info("Stopped.")
+
+    async def still_owns(self, tenure: Tenure) -> bool:
+        return await self._app.fetching.is_member(tenure.generation)
+
+    def new_log(self, partition: int) -> Log:
+        return KafkaLog(self._cluster, partition, self._timing.transaction)
+
+    def start_feed(self, partition: int, offset: int) -> Feed:
+        fetching = self._app.fetching
+        feed = fetching.feeds[partition] = Feed(offset, fetching.wake)
+        fetching.wake()
+        return feed
+
+    def stop_feed(self, partition: int) -> None:
+        self._app.fetching.feeds.pop(partition, None)
+
+    def committed(self, tenure: Tenure, written: list[Sealed]) -> None:
+        telemetry.count_commit(tenure.partition, written)
+
+    def saved(self, tenure: Tenure, store: Store) -> None:
+        telemetry.note_pits(tenure.partition, store)
+
+    def abandoned(self, tenure: Tenure) -> None:
+        telemetry.count_abort(tenure.partition)
+
+    def _new_app(self) -> BatchApp:
+        app = BatchApp(
+            self._cluster.group,
+            broker=[f"kafka://{address}" for address in self._cluster.kafka.split(",")],
+            broker_session_timeout=self._timing.session,
+            topic_allow_declare=False,
+            topic_disable_leader=True,
+            web_enabled=False,
+            loop=asyncio.get_running_loop(),
+        )
+        app.cluster = self._cluster
+        events = app.topic(self._cluster.events, schema=AsFetched(), acks=False)
+
+        @app.agent(events)
+        async def hand_to_settlers(batches: AsyncIterable[Batch]) -> None:
+            """It holds no state, so a restart by Faust's supervisor can do no harm."""
+            async for batch in batches:
+                batch.feed.put(batch)
+
+        app.on_partitions_revoked.connect(self._revoked)
+        app.on_partitions_assigned.connect(self._assigned)
+        return app
+
+    async def _run_faust(self) -> None:
+        watch = asyncio.create_task(self._watch())
+        watch.add_done_callback(self._task_ended)
+        try:
+            await self._app.start()
+            await self._app.wait_until_stopped()
+        except Exception as error:
+            self._finish(error)
+        finally:
+            watch.cancel()
+            self._finish(self._app.crash_reason or Unfinished("Faust stopped by itself."))
+
+    async def _watch(self) -> None:
+        loop = asyncio.get_running_loop()
+        checked_at, check = loop.time(), None
+        while True:
+            await asyncio.sleep(1)
+            telemetry.note_tenures(list(self._tenures), joined=not self._app.rebalancing)
+            if self._app.rebalancing_count:
+                await self._app.fetching.check_errors()
+            if loop.time() - checked_at > self._timing.checks and (not check or check.done()):
+                checked_at, check = loop.time(), asyncio.create_task(self._check_topics())
+                check.add_done_callback(self._task_ended)
+
+    async def _check_topics(self) -> None:
+        try:
+            await asyncio.to_thread(check_topics, self._cluster, self._layout)
+        except Unsafe:
+            raise
+        except Unfinished as error:
+            _log.warning("The topics' settings could not be checked: %s", error)
+
+    async def _revoked(self, *_: Any, **__: Any) -> None:
+        await self._end_tenures()
+
+    async def _assigned(self, *signal_arguments: Any, **_: Any) -> None:
+        partitions: set[TP] = signal_arguments[1]
+        await self._end_tenures()
+        numbers = sorted(each.partition for each in partitions)
+        _log.info("Assigned partitions: %s.", ", ".join(map(str, numbers)) or "none")
+        for number in numbers if not self._outcome.done() else ():
+            if number >= self._layout.partitions:
+                self._finish(self._layout.changed_count(number + 1))
+                return
+            path = self._folder / f"partition-{number}.ledger"
+            generation = self._app.consumer_generation_id
+            tenure = Tenure(self, path, self._layout.source(number), generation)
+            self._tenures[tenure] = asyncio.create_task(tenure.run())
+            self._tenures[tenure].add_done_callback(self._task_ended)
+
+    async def _end_tenures(self) -> None:
+        tenures = dict(self._tenures)
+        for tenure, task in tenures.items():
+            tenure.end()
+            if tenure.state != "settling":
+                task.cancel()
+        if tenures:
+            _, late = await asyncio.wait(tenures.values(), timeout=HAND_OVER_SECONDS)
+            for task in late:
+                task.cancel()
+            await asyncio.wait(tenures.values())
+        for tenure in tenures:
+            self._tenures.pop(tenure, None)
+            telemetry.forget(tenure.partition)
+
+    def _task_ended(self, task: asyncio.Task[None]) -> None:
+        if not task.cancelled() and task.exception():
+            self._finish(task.exception())
+
+    def _finish(self, error: BaseException | None) -> None:
+        if self._outcome.done():
+            return
+        if error is None:
+            self._outcome.set_result(None)
+        elif isinstance(error, RoundproofError):
+            self._outcome.set_exception(error)
+        else:
+            _log.error("The worker cannot go on.", exc_info=error)
+            self._outcome.set_exception(Unfinished(f"The worker cannot go on: {error!r}."))

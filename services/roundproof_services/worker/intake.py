@@ -1,0 +1,81 @@
+"""One record of the events topic becomes entries. No record is dropped, and none stops a pit."""
+
+import re
+
+from roundproof_ledger.book import Book
+from roundproof_ledger.kafka.clients import partition_of
+from roundproof_ledger.seals import Entry, kept_of
+from roundproof_schemas.errors import MalformedEvent
+from roundproof_schemas.parsing import parse_event, usable_pit
+from roundproof_services.worker.log import Incoming, Outgoing, Transaction
+
+ORIGIN_HEADER = "roundproof-origin"
+"""On a forwarded record: `partition:offset:arrived_ms` of where it was first published."""
+
+LARGEST_FORWARD = 1_000_000
+KEPT_KEY_BYTES = 256
+_ORIGIN = re.compile(rb"([0-9]{1,9}):([0-9]{1,18}):(-?[0-9]{1,18})")
+
+
+class Intake:
+    def __init__(self, book: Book, partition: int, partitions: int) -> None:
+        self._book = book
+        self._partition = partition
+        self._partitions = partitions
+        self._stray_ledger = f"stray:{partition}"  # No pit has a colon in its name.
+
+    def take(self, record: Incoming, transaction: Transaction) -> None:
+        value = record.value or b""
+        try:
+            event = parse_event(value)
+        except MalformedEvent as error:
+            reason = "it has no value" if record.value is None else str(error)
+            self._take_malformed(record, reason, transaction)
+            return
+        if partition_of(event.pit, self._partitions) == self._partition:
+            self._book.record(event, value, self._origin(record, event.pit))
+        else:
+            self._forward(record, event.pit, transaction)
+
+    def _take_malformed(self, record: Incoming, reason: str, transaction: Transaction) -> None:
+        pit = usable_pit(record.value, record.key)
+        if pit is None:
+            reason = f"{reason}; neither its body nor its key names a pit"
+        elif partition_of(pit, self._partitions) != self._partition:
+            if len(record.value or b"") < LARGEST_FORWARD - 1024:
+                self._forward(record, pit, transaction)
+                return
+            reason, pit = f"{reason}, and too large to forward to pit {pit}", None
+        kept = kept_of(record.value) | self._origin(record, pit)
+        self._book.record_malformed(pit or self._stray_ledger, reason, kept)
+
+    def _forward(self, record: Incoming, pit: str, transaction: Transaction) -> None:
+        key, home = record.key, partition_of(pit, self._partitions)
+        headers = [header for header in record.headers if header[0] != ORIGIN_HEADER]
+        parts = [key, record.value, *(name.encode() + (text or b"") for name, text in headers)]
+        if sum(len(part or b"") + 10 for part in parts) > LARGEST_FORWARD:
+            key, headers = pit.encode(), []  # The broker would refuse it, on every retry.
+        headers.append(
+            (ORIGIN_HEADER, b"%d:%d:%d" % (self._partition, record.offset, record.timestamp))
+        )
+        transaction.forwards.setdefault(home, []).append(Outgoing(key, record.value, headers))
+        sent_to = {"to_pit": pit, "to_partition": home}
+        self._book.record_forward(self._stray_ledger, self._arrival(record) | sent_to)
+
+    def _arrival(self, record: Incoming) -> Entry:
+        return {
+            "partition": self._partition,
+            "offset": record.offset,
+            "arrived_ms": record.timestamp,
+        }
+
+    def _origin(self, record: Incoming, pit: str | None) -> Entry:
+        origin = self._arrival(record)
+        for name, text in record.headers:
+            if name == ORIGIN_HEADER and (first := _ORIGIN.fullmatch(text or b"")):
+                fields = zip(("partition", "offset", "arrived_ms"), first.groups(), strict=True)
+                origin = {field: int(number) for field, number in fields}
+                origin["forwarded"] = self._arrival(record)
+        if record.key is not None and (pit is None or record.key != pit.encode()):
+            return {"key": record.key[:KEPT_KEY_BYTES].decode(errors="backslashreplace")} | origin
+        return origin

@@ -1,0 +1,106 @@
+"""Exactly once, for one partition.
+
+The ledger topic is the truth, and holds the input position too: every record read gives an entry
+that names its offset. The local store is a copy that may lag behind the topic but never leads it.
+
+    recover   fence, then copy whatever the topic has that the store has not
+    settle    compute into the store's open transaction, commit to Kafka, and only then locally
+
+After any error a settler is thrown away with its store's open transaction, its rounds and its
+producer. The next one recovers, and so learns whether the last commit happened.
+"""
+
+import asyncio
+from collections import deque
+from collections.abc import Callable
+from contextlib import nullcontext
+
+from roundproof_ledger.book import Book, Sealed
+from roundproof_ledger.kafka.following import Follower
+from roundproof_ledger.seals import Entry, encode, instruction_in
+from roundproof_ledger.store import Position, Store
+from roundproof_schemas.errors import Tampered
+from roundproof_services.worker.intake import Intake
+from roundproof_services.worker.log import Incoming, Log, LogTrouble, Transaction
+
+TRANSACTION_BYTES = 2 << 20
+"""A transaction ends with the event that takes it past this."""
+LONG_CATCH_UP = 20_000
+
+
+class Settler:
+    def __init__(self, store: Store, log: Log, source: Entry) -> None:
+        self.store = store
+        self.next_event = 0
+        self._log = log
+        self._follower = Follower(store, source["partition"])
+        self._book = Book(store, source)
+        self._intake = Intake(self._book, source["partition"], source["partitions"])
+        self._next_entry = 0
+        self._is_ahead_of_kafka = False
+
+    async def recover(self, one_at_a_time: asyncio.Lock, progress: Callable[[], None]) -> None:
+        follower = self._follower
+        await self._log.fence()
+        self._next_entry = end = await self._log.end()
+        follower.check_length(end)
+        async with one_at_a_time if end - follower.start > LONG_CATCH_UP else nullcontext():
+            async for records in self._log.read(follower.start, end):
+                follower.copy(records)
+                self.store.commit()
+                progress()
+        follower.check_compared()
+        self.next_event = self._event_after(follower.last) if follower.last else 0
+
+    async def settle(self, records: deque[Incoming]) -> list[Sealed]:
+        """Commit one transaction's worth from the front of `records`, and give its entries."""
+        self._is_ahead_of_kafka = True
+        transaction, written = self._compute(records)
+        first, last = await self._log.send(transaction)
+        self._check_that_nobody_wrote_before(first)
+        await self._log.commit()
+        self._next_entry = last + 2  # The commit marker takes an offset.
+        self.next_event = transaction.next_event
+        self._follower.move_to(Position(last, written[-1][0]["pit"], written[-1][0]["seq"]))
+        self._is_ahead_of_kafka = False
+        return written
+
+    def save(self) -> None:
+        """Commit locally. It can wait, since what is lost here is copied again from the topic."""
+        if not self._is_ahead_of_kafka:
+            self.store.commit()
+
+    def _compute(self, records: deque[Incoming]) -> tuple[Transaction, list[Sealed]]:
+        transaction, written, size = Transaction(), [], 0
+        take, take_written = self._intake.take, self._book.take_written
+        while records and size < TRANSACTION_BYTES:
+            record = records.popleft()
+            take(record, transaction)
+            size += len(record.value or b"")
+            for entry, data in take_written():
+                written.append((entry, data))
+                size += len(data)
+                key = entry["pit"].encode()
+                transaction.entries.append((key, data))
+                if entry["kind"] == "instruction" and (instruction := instruction_in(data)):
+                    transaction.instructions.append((key, instruction))
+        transaction.next_event = record.offset + 1
+        for key in dict(transaction.entries):
+            head = self.store.head(key.decode())
+            if head and (meter := self.store.meter(head)):
+                transaction.meters.append((key, encode(meter)))
+        return transaction, written
+
+    def _check_that_nobody_wrote_before(self, first: int) -> None:
+        """Fencing should make this impossible. If it ever fails, the ledger still does not fork."""
+        if first != self._next_entry:
+            raise LogTrouble(f"the ledger went on at offset {first}, not {self._next_entry}")
+
+    def _event_after(self, last: Position) -> int:
+        head = self.store.head(last.pit)
+        if head is None or head.size != last.seq or head.owed:
+            raise Tampered(last.pit, last.seq, "should end a transaction, and does not")
+        entry = self.store.entry(head, last.seq)
+        if "cause" in entry:
+            entry = self.store.entry(head, entry["cause"])
+        return int(entry.get("forwarded", entry)["offset"]) + 1

@@ -1,0 +1,134 @@
+"""What a worker says about itself: metrics, health, and the alarms that its entries call for."""
+
+import time
+from collections import Counter as Tally
+from collections.abc import Iterator
+
+from prometheus_client import REGISTRY, Counter, Histogram
+from prometheus_client.core import GaugeMetricFamily
+from prometheus_client.registry import Collector
+
+from roundproof_engine.jackpot import SCALE
+from roundproof_ledger.book import Sealed
+from roundproof_ledger.store import Store
+from roundproof_services.monitoring import Health
+from roundproof_services.worker.notices import raise_alarms_for
+from roundproof_services.worker.tenure import Tenure
+
+_events = Counter("roundproof_events", "Events decided.", ["verdict", "code"])
+_instructions = Counter("roundproof_instructions", "Wallet instructions committed.")
+_strays = Counter("roundproof_stray_records", "Records off their pit's partition.", ["fate"])
+_aborts = Counter("roundproof_aborts", "Times that a partition had to recover.", ["partition"])
+_batch = Histogram(
+    "roundproof_batch_events",
+    "Records per transaction.",
+    buckets=(1, 3, 10, 30, 100, 300, 1000, 3000),
+)
+_latency = Histogram(
+    "roundproof_commit_latency_seconds",
+    "From the arrival of a transaction's oldest record at the broker to its commit.",
+    buckets=(0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 15, 60),
+)
+for _fate in ("forwarded", "kept"):
+    _strays.labels(_fate)
+
+
+class _Now(Collector):
+    """The latest facts, replaced whole, since they are read from the HTTP server's thread."""
+
+    def __init__(self) -> None:
+        self.tenures: list[Tenure] = []
+        self.joined = False
+        self.noted_at = self.joined_at = time.monotonic()
+        self.pits: dict[int, dict[str, tuple[int, float | None, dict[str, int]]]] = {}
+
+    def collect(self) -> Iterator[GaugeMetricFamily]:
+        lag = _gauge("lag_offsets", "Offsets of the events topic not yet settled.", "partition")
+        stopped = _gauge("partition_stopped", "1 where a bug stopped a partition.", "partition")
+        for tenure in self.tenures:
+            stopped.add_metric([str(tenure.partition)], tenure.state == "stopped")
+            if feed := tenure.feed:
+                lag.add_metric([str(tenure.partition)], max(0, feed.topic_end - tenure.settled_to))
+        open_rounds = _gauge("open_rounds", "Rounds neither closed nor voided.", "pit")
+        oldest = _gauge("oldest_open_round_seconds", "Since the oldest of them opened.", "pit")
+        jackpot = _gauge("jackpot_minor_units", "The jackpot's figures.", "pit", "figure")
+        for pits in list(self.pits.values()):
+            for pit, (count, opened_at, figures) in list(pits.items()):
+                open_rounds.add_metric([pit], count)
+                oldest.add_metric([pit], time.time() - opened_at if opened_at else 0)
+                for name, value in figures.items():
+                    jackpot.add_metric([pit, name], value / SCALE)
+        yield from (lag, stopped, open_rounds, oldest, jackpot)
+
+
+def _gauge(name: str, description: str, *labels: str) -> GaugeMetricFamily:
+    return GaugeMetricFamily(f"roundproof_{name}", description, labels=labels)
+
+
+_now = _Now()
+REGISTRY.register(_now)
+_touched: dict[int, set[str]] = {}
+
+
+def count_commit(partition: int, written: list[Sealed]) -> None:
+    entries = [entry for entry, _ in written]
+    kinds = Tally([(entry["kind"], entry.get("verdict"), entry.get("code")) for entry in entries])
+    records = 0
+    for (kind, verdict, code), count in kinds.items():
+        records += count * (kind in ("event", "forward"))
+        if kind == "event":
+            _events.labels(verdict, code or "").inc(count)
+        elif kind == "instruction":
+            _instructions.inc(count)
+    _batch.observe(records)
+    arrived_ms = next(entry["arrived_ms"] for entry in entries if "arrived_ms" in entry)
+    _latency.observe(max(0, time.time() - arrived_ms / 1000))
+    pits = {entry["pit"] for entry in entries}
+    if partition in _touched:
+        _touched[partition] |= pits
+    for fate, count in raise_alarms_for(entries, has_strays=f"stray:{partition}" in pits).items():
+        _strays.labels(fate).inc(count)
+
+
+def count_abort(partition: int) -> None:
+    _aborts.labels(partition).inc()
+
+
+def note_pits(partition: int, store: Store) -> None:
+    facts = _now.pits.setdefault(partition, {})
+    for pit in _touched[partition] if partition in _touched else store.pits():
+        head = store.head(pit)
+        if head and head.rules:
+            oldest = store.oldest_open_round(head)
+            opened_at = oldest["arrived_ms"] / 1000 if oldest else None
+            facts[pit] = head.open_rounds, opened_at, head.pit.jackpot._asdict()
+    _touched[partition] = set()
+
+
+def note_tenures(tenures: list[Tenure], *, joined: bool) -> None:
+    _now.tenures, _now.joined, _now.noted_at = tenures, joined, time.monotonic()
+    if joined:
+        _now.joined_at = _now.noted_at
+
+
+def forget(partition: int) -> None:
+    _now.pits.pop(partition, None)
+    _touched.pop(partition, None)
+    _now.tenures = [tenure for tenure in _now.tenures if tenure.partition != partition]
+
+
+def health(stuck_seconds: float) -> Health:
+    now, stuck, waiting = time.monotonic(), [], []
+    if now - _now.joined_at > stuck_seconds:
+        stuck.append(f"out of touch with its group for {now - _now.joined_at:.0f} s")
+    elif not _now.joined:
+        waiting.append("joining its group")
+    for tenure in _now.tenures:
+        name = f"partition {tenure.partition}"
+        if tenure.state == "stopped":
+            waiting.append(f"{name} is stopped")  # A restart would not cure it.
+        elif now - tenure.progressed_at > stuck_seconds:
+            stuck.append(f"{name} has made no progress for {now - tenure.progressed_at:.0f} s")
+        elif tenure.state == "recovering":
+            waiting.append(f"{name} is recovering")
+    return Health(stuck, waiting)
