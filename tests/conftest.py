@@ -9,6 +9,7 @@ from roundproof_ledger.kafka.topics import create_topics
 from roundproof_services.local_kafka.broker import LocalKafka
 from roundproof_services.local_kafka.distribution import MissingTool, java_command
 from tests.support.real_parts import missing
+from tests.support.workers import Site
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
 settings.load_profile("seeded")
@@ -41,3 +42,9 @@ def cluster(broker):
     cluster = Cluster.at(broker.address, next(_prefixes))
     create_topics(cluster, partitions=3)
     return cluster
+
+
+@pytest.fixture
+def site(cluster, tmp_path):
+    with Site(cluster, tmp_path) as site:
+        yield site

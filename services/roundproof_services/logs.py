@@ -10,7 +10,15 @@ from roundproof_schemas.display import printable
 from roundproof_schemas.errors import RoundproofError
 from roundproof_schemas.fields import utc_text
 
-_CHATTY = ("aiokafka", "faust", "kafka", "mode", "aiohttp", "asyncio", "roundproof_services.worker.driver")
+_CHATTY = (
+    "aiokafka",
+    "faust",
+    "kafka",
+    "mode",
+    "aiohttp",
+    "asyncio",
+    "roundproof_services.worker.driver",
+)
 
 
 class _Formatter(logging.Formatter):

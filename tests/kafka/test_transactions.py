@@ -9,7 +9,7 @@ from aiokafka.errors import KafkaError
 
 def producer(cluster):
     return AIOKafkaProducer(
-        **cluster.client_options(), transactional_id=cluster.transactional_id(0)
+        **cluster.aiokafka_options(), transactional_id=cluster.transactional_id(0)
     )
 
 
@@ -20,7 +20,9 @@ async def write(producer, topic, value):
 
 async def read(cluster, topic, isolation="read_committed", until=b"last"):
     """Markers are written after a commit is answered, so read up to a known last record."""
-    async with AIOKafkaConsumer(**cluster.client_options(), isolation_level=isolation) as consumer:
+    async with AIOKafkaConsumer(
+        **cluster.aiokafka_options(), isolation_level=isolation
+    ) as consumer:
         consumer.assign([TopicPartition(topic, 0)])
         consumer.seek(TopicPartition(topic, 0), 0)
         values = []
@@ -42,7 +44,7 @@ def test_a_transaction_commits_to_several_topics_together_with_a_position(cluste
             await writer.commit_transaction()
         assert await read(cluster, cluster.ledger) == [b"entry", b"last"]
         assert await read(cluster, cluster.wallet, until=b"instruction") == [b"instruction"]
-        async with AIOKafkaConsumer(**cluster.client_options(), group_id=cluster.group) as member:
+        async with AIOKafkaConsumer(**cluster.aiokafka_options(), group_id=cluster.group) as member:
             assert await member.committed(events) == 7
 
     asyncio.run(scenario())
@@ -84,7 +86,9 @@ def test_once_a_fence_returns_the_last_owners_transaction_is_over(cluster):
     """So the end of the ledger topic, asked for after fencing, is the whole of it."""
 
     async def end(isolation):
-        async with AIOKafkaConsumer(**cluster.client_options(), isolation_level=isolation) as asker:
+        async with AIOKafkaConsumer(
+            **cluster.aiokafka_options(), isolation_level=isolation
+        ) as asker:
             [offset] = (await asker.end_offsets([TopicPartition(cluster.ledger, 0)])).values()
             return offset
 

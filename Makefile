@@ -1,0 +1,35 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALLED := .venv/installed
+WITH_TOOLS := .venv/installed-tools
+
+.PHONY: demo test lint schemas bench
+
+demo: $(INSTALLED)
+	$(BIN)/roundproof demo --kafka auto
+
+test: $(WITH_TOOLS)
+	$(BIN)/pytest
+
+lint: $(WITH_TOOLS)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+schemas: $(INSTALLED)
+	$(BIN)/python -m roundproof_schemas.json_schemas schemas/json
+
+bench: $(WITH_TOOLS)
+	$(BIN)/python -m benchmarks
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+$(INSTALLED): pyproject.toml | $(BIN)/python
+	$(BIN)/pip install --quiet --disable-pip-version-check --editable .
+	@touch $@
+
+$(WITH_TOOLS): pyproject.toml | $(BIN)/python
+	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[dev]'
+	@touch $@ $(INSTALLED)

@@ -1,0 +1,22 @@
+import argparse
+import tempfile
+from pathlib import Path
+
+from benchmarks import history
+from benchmarks.data import Data
+
+BENCHMARKS = {each.__name__: each for each in (history.settle_and_audit,)}
+
+parser = argparse.ArgumentParser(prog="python -m benchmarks", description="Median (least to most).")
+parser.add_argument("names", nargs="*", help=f"all unless given: {', '.join(BENCHMARKS)}")
+parser.add_argument("--times", type=int, default=3, help="turns for each contender")
+parser.add_argument("--scale", type=float, default=1, help="of every size, for a quick look")
+arguments = parser.parse_args()
+if unknown := set(arguments.names) - set(BENCHMARKS):
+    parser.error(f"no such benchmark: {', '.join(unknown)}")
+
+with tempfile.TemporaryDirectory(prefix="roundproof-bench-") as folder:
+    data = Data(Path(folder), arguments.times, arguments.scale)
+    for name in arguments.names or BENCHMARKS:
+        print(f"{name}: {BENCHMARKS[name].__doc__}", flush=True)
+        BENCHMARKS[name](data)

@@ -1,0 +1,34 @@
+"""The events and ledgers that benchmarks share, made once in a run."""
+
+from itertools import islice
+from pathlib import Path
+
+from benchmarks.measuring import ROUNDPROOF, Cost, cost_of
+from roundproof_services.simulator.casino import Plan, simulate
+from roundproof_services.simulator.table import Mishaps
+
+
+class Data:
+    def __init__(self, folder: Path, times: int, scale: float) -> None:
+        self.folder = folder
+        self.times = times
+        self.scale = scale
+        self.settle_costs: dict[Path, Cost] = {}
+
+    def scaled(self, count: int) -> int:
+        return int(count * self.scale)
+
+    def events(self, count: int, pits: int = 1) -> Path:
+        path = self.folder / f"{count}-in-{pits}.jsonl"
+        if not path.exists():
+            plan = Plan(rounds=None, pits=pits, tables=6, mishaps=Mishaps(0.002, 0.005, 0.005))
+            with path.open("wb") as file:
+                file.writelines(event + b"\n" for event in islice(simulate(plan), count))
+        return path
+
+    def ledger(self, count: int, pits: int = 1) -> Path:
+        events = self.events(count, pits)
+        path = events.with_suffix(".ledger")
+        if not path.exists():
+            self.settle_costs[path] = cost_of(*ROUNDPROOF, "settle", events, "--ledger", path)
+        return path

@@ -1,0 +1,60 @@
+"""Timing whole processes, start-up and children included, and printing ratios with their spread."""
+
+import os
+import statistics
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import NamedTuple, TypeVar
+
+ROUNDPROOF = [sys.executable, "-m", "roundproof_cli"]
+Result = TypeVar("Result")
+
+
+class Cost(NamedTuple):
+    wall: float
+    cpu: float
+    megabytes: float
+    """Peak resident memory of its largest process."""
+
+
+def cost_of(*command: object) -> Cost:
+    started = time.perf_counter()
+    quiet = subprocess.DEVNULL
+    with subprocess.Popen(list(map(str, command)), stdout=quiet, stderr=quiet) as process:
+        _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        raise SystemExit(f"This failed: {' '.join(map(str, command))}")
+    wall = time.perf_counter() - started
+    return Cost(wall, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
+
+
+def cpu_so_far(pid: int) -> float:
+    user, system = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:13]
+    return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
+
+
+def peak_megabytes(pid: int) -> float:
+    status = Path(f"/proc/{pid}/status").read_text()
+    return int(status.partition("VmHWM:")[2].split()[0]) / 1024
+
+
+def in_turns(times: int, *contenders: Callable[[], Result]) -> list[list[Result]]:
+    """Each contender's results. Taking turns lets a noisy spell fall on all alike."""
+    rounds = [[contender() for contender in contenders] for _ in range(times)]
+    return [list(results) for results in zip(*rounds, strict=True)]
+
+
+def spread(values: Sequence[float], layout: str = ",.2f") -> str:
+    middle = f"{statistics.median(values):{layout}}"
+    return f"{middle} ({min(values):{layout}} to {max(values):{layout}})" if values[1:] else middle
+
+
+def report(what: str, values: Sequence[float], layout: str = ",.2f") -> None:
+    print(f"  {what:<66} {spread(values, layout)}", flush=True)
+
+
+def report_ratio(what: str, ours: Sequence[float], theirs: Sequence[float]) -> None:
+    report(f"RATIO {what}", [one / other for one, other in zip(ours, theirs, strict=True)])

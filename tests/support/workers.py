@@ -1,0 +1,137 @@
+"""Real worker processes, and the one judge of what they leave on a real broker."""
+
+import re
+import signal
+import subprocess
+import urllib.error
+import urllib.request
+
+from roundproof_ledger.kafka.publisher import Publisher
+from roundproof_ledger.kafka.reader import TopicReader
+from roundproof_ledger.kafka.topics import find_topics
+from roundproof_ledger.seals import decode
+from roundproof_services.processes import spawn
+from tests.support.cases import settled
+from tests.support.commands import COMMAND, by_pit, on, run, wait_for
+
+QUICK = "--session-timeout", "2", "--transaction-timeout", "5"
+
+
+class Worker:
+    def __init__(self, command, folder, env=None):
+        self.folder = folder
+        self._log = folder.with_suffix(".log")
+        self._log_start = self._log.stat().st_size if self._log.exists() else 0
+        self.process = spawn([*map(str, command), "--dir", str(folder)], self._log, env)
+
+    @property
+    def log(self):
+        return self._log.read_bytes()[self._log_start :].decode()
+
+    @property
+    def partitions(self):
+        assigned = re.findall(r"Assigned partitions: (.*?)\.", self.log)
+        return {int(number) for number in re.findall(r"\d+", assigned[-1] if assigned else "")}
+
+    def wait_for_log(self, words, seconds=60):
+        def is_there():
+            has_ended = self.process.poll() is not None
+            assert words in self.log or not has_ended, self.log
+            return words in self.log
+
+        wait_for(is_there, f"{words!r} in {self._log}", seconds)
+        return self
+
+    def get(self, route):
+        address = (self.folder / "http-address").read_text().strip()
+        direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+        try:
+            with direct.open(f"http://{address}{route}", timeout=10) as response:
+                return response.status, response.read().decode()
+        except urllib.error.HTTPError as error:
+            return error.code, error.read().decode()
+
+    def stop(self, number=signal.SIGTERM):
+        self.process.send_signal(number)
+        return self.process.wait(30)
+
+    def kill(self):
+        self.stop(signal.SIGKILL)
+
+    def refusal(self):
+        """The last line of a worker that stops by itself because going on is unsafe."""
+        try:
+            assert self.process.wait(60) == 3, self.log
+        except subprocess.TimeoutExpired:
+            raise AssertionError(f"the worker went on:\n{self.log}") from None
+        assert "Traceback" not in self.log
+        return self.log.splitlines()[-1]
+
+
+class Site:
+    """One set of topics, with its workers and everything that was published to it."""
+
+    def __init__(self, cluster, folder):
+        self.cluster = cluster
+        self.folder = folder
+        self.source = on(cluster)
+        self.events = []
+        self.workers = []
+        self._last_receipts = {}
+        self._publisher = None
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        for worker in self.workers:
+            worker.kill()
+        if self._publisher:
+            self._publisher.close()
+
+    def start(self, name="a", *options, command=COMMAND, timing=QUICK, env=None):
+        worker = Worker(
+            [*command, "worker", *self.source, *timing, *options], self.folder / name, env
+        )
+        self.workers.append(worker)
+        return worker
+
+    def publish(self, events):
+        self._publisher = self._publisher or Publisher(
+            self.cluster.kafka, prefix=self.cluster.prefix
+        )
+        for receipt in self._publisher.publish_all(events):
+            self._last_receipts[receipt.partition] = receipt.offset
+        self.events += events
+
+    def wait_until_settled(self, seconds=90):
+        """Until the last record published to each partition has its entry."""
+        waiting = dict(self._last_receipts)
+        (topic,) = find_topics(self.cluster, self.cluster.ledger)
+        with TopicReader(self.cluster, topic, "oldest") as reader:
+
+            def is_settled():
+                while waiting and (records := reader.poll()):
+                    for entry in (decode(record.value) for record in records):
+                        if entry.get("offset", -1) >= waiting.get(entry.get("partition"), 2**63):
+                            del waiting[entry["partition"]]
+                return not waiting
+
+            wait_for(is_settled, f"the workers; see {self.folder}", seconds)
+
+    def judge(self, read_wallet=None):
+        """Each pit's instructions are those of `settle`, byte for byte, and the ledger audits."""
+        self.wait_until_settled()
+        ledger = settled(self.folder, self.events, f"expected-{len(self.events)}")
+        expected = by_pit(run("export", "wallet", "--ledger", ledger).raw)
+        count = sum(map(len, expected.values()))
+
+        def wallet():
+            raw = read_wallet() if read_wallet else run("export", "wallet", *self.source).raw
+            return (
+                raw if raw.count(b"\n") >= count else None
+            )  # Its commit marker may be on its way.
+
+        assert by_pit(wait_for(wallet, "the wallet's instructions", 15)) == expected, "wrong money"
+        audit = run("audit", *self.source, "--json").json
+        assert (audit["verdict"], audit["events"]) == ("verified", len(self.events))
