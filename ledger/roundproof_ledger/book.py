@@ -10,7 +10,6 @@ from roundproof_ledger.rule_sets import rule_sets
 from roundproof_ledger.seals import Entry, seal
 from roundproof_ledger.store import Store
 from roundproof_ledger.trail import Trail, round_of
-from roundproof_schemas.errors import Unfinished
 from roundproof_schemas.events import Event
 
 Sealed = tuple[Entry, bytes]
@@ -78,8 +77,7 @@ class Book:
             self._pits, self._rounds = {}, RecentRounds()
             self._store.forget_heads()
         head = self._store.head(pit) or self.start_pit(pit, secrets.token_bytes(32), self._source)
-        if head.owed:
-            raise Unfinished(f"The ledger of pit {pit} ends before the results of its last event.")
+        head.check_whole()
         trail = Trail(head.pit, None, rule_sets(partial(self._store.entry, head)))
         for entry in self._store.trail(head, None):
             trail.take(entry)

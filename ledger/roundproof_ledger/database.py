@@ -83,6 +83,8 @@ def plain_errors(name: object) -> Iterator[None]:
         yield
     except sqlite3.Error as error:
         raise _explained(error, name) from error
+    except UnicodeDecodeError as error:  # From an SQLite message that quotes damaged bytes.
+        raise DamagedFile(f"{name} is damaged: its table definitions cannot be read.") from error
 
 
 def _explained(error: sqlite3.Error, name: object) -> RoundproofError:

@@ -54,27 +54,39 @@ def read_events(stream: BufferedIOBase, name: str) -> Iterator[list[Parsed]]:
         if batch:
             yield batch
         if fault:
-            raise BadEvent(f"{name}, line {scanner.line}", fault, taken)
+            raise BadEvent(f"{name}, {scanner.place_of(fault.field)}", fault, taken)
 
 
 class _Scanner:
     def __init__(self) -> None:
         self.at_end = False
         self._buffer = b""
-        self._at = 0
-        self._lines_before = 0
+        self._at = self._end = 0
+        self._feeds_before = self._returns_before = 0
         self._place = "start"  # Then "objects", or "array" and "after array".
 
     @property
     def line(self) -> int:
-        return self._lines_before + self._buffer.count(b"\n", 0, self._at) + 1
+        return max(self._line_ends()) + 1
+
+    def place_of(self, field: str | None) -> str:
+        """The event's first line, and the field's if the event is spread over several."""
+        text = self._buffer[self._at : self._end]
+        name = (field or "").partition(".")[0].encode()
+        below = text.count(b"\n", 0, max(0, text.find(b'"%b"' % name))) if name else 0
+        return f"line {self.line}" + f" (the field is on line {self.line + below})" * bool(below)
+
+    def _line_ends(self) -> tuple[int, int]:
+        feeds, returns = (self._buffer.count(end, 0, self._at) for end in (b"\n", b"\r"))
+        return self._feeds_before + feeds, self._returns_before + returns
 
     def objects(self, chunk: bytes | None) -> Iterator[bytes]:
         """The objects that this chunk completes. None is the end of the file."""
-        self._lines_before = self.line - 1
+        self._feeds_before, self._returns_before = self._line_ends()
         self._buffer, self._at = self._buffer[self._at :] + (chunk or b""), 0
         self.at_end = chunk is None
         while self._find_start() and (end := self._find_end()):
+            self._end = end
             yield self._buffer[self._at : end]
             self._at = end
         if self.at_end and self._place == "array":

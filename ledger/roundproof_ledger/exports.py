@@ -35,7 +35,7 @@ def _lines(path: Path) -> Iterator[tuple[int, bytes, bool]]:
     number, rest = 0, b""
     with opened(path) as stream:
         for chunk in utf8_chunks(stream):
-            *lines, rest = (rest + chunk).split(b"\n")
+            *lines, rest = (rest + chunk).split(b"\n" if b"\n" in chunk else b"\r")
             if len(rest) > MAX_ENTRY_BYTES:
                 lines.append(b"too long to be an entry")
             for line in lines:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from roundproof_engine.pit import Pit
 from roundproof_ledger.merkle import extend_edge, root_of_edge
 from roundproof_ledger.seals import Entry, jackpot_in
+from roundproof_schemas.errors import Unfinished
 
 LOWEST_STORED_LEVEL = 4
 """Smaller subtrees are hashed again from at most 16 entries, which is cheaper than storing them."""
@@ -43,6 +44,13 @@ class Head:
     @property
     def root(self) -> bytes:
         return root_of_edge(self.edge)
+
+    def check_whole(self) -> None:
+        if self.owed:
+            raise Unfinished(
+                f"Pit {self.pit.id} ends at entry {self.size}, before all the results of its last "
+                "event."
+            )
 
     def advance(self, entry: Entry, leaf: bytes) -> None:
         completed = extend_edge(self.edge, self.size, leaf)

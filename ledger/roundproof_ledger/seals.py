@@ -9,6 +9,8 @@ secret, so a proof that shows a neighbour's leaf gives nothing to test guesses a
 
 from base64 import b64decode, b64encode
 from binascii import hexlify
+from collections.abc import Iterator
+from contextlib import contextmanager
 from hashlib import blake2s, sha256
 from typing import Any
 
@@ -26,6 +28,7 @@ Entry = dict[str, Any]
 
 MAX_ENTRY_BYTES = 1 << 20
 SEAL_BYTES = len(',"hash":""}') + 64
+WRONG_SHAPE = (LookupError, TypeError, ValueError, AttributeError, OverflowError)
 _INSTRUCTION_FIELD = b'"instruction":'
 
 encode = msgspec.json.Encoder().encode
@@ -50,7 +53,9 @@ def seal(entry: Entry, secret: bytes) -> tuple[bytes, bytes]:
 def checked_leaf(data: bytes, salt: bytes, pit: str, seq: int) -> bytes:
     leaf = leaf_hash(salt + data[:-SEAL_BYTES])
     if data[-SEAL_BYTES:] != b',"hash":"%b"}' % hexlify(leaf):
-        raise Tampered(pit, seq, "is not what was hashed")
+        is_respelt = not data[-SEAL_BYTES:].startswith(b',"hash":"')
+        hint = "; it looks rewritten by a JSON tool, so use the original" if is_respelt else ""
+        raise Tampered(pit, seq, f"is not what was hashed{hint}")
     return leaf
 
 
@@ -64,6 +69,8 @@ def decode(data: bytes) -> Entry | None:
     if type(pit) is not str or type(seq) is not int or "kind" not in entry:
         return None
     if version != FORMAT_VERSION or engine != ENGINE_VERSION:
+        if type(version) is not int or type(engine) is not int:
+            return None
         raise UnknownVersion(
             f"Entry {seq} of pit {pit} has format {version} and engine {engine}, and this "
             f"Roundproof knows format {FORMAT_VERSION} and engine {ENGINE_VERSION}: upgrade it."
@@ -78,6 +85,19 @@ def decode_at(data: bytes, pit: str, seq: int) -> Entry:
     if entry["seq"] != seq or entry["pit"] != pit:
         raise Tampered(pit, seq, f"has entry {entry['seq']} of pit {entry['pit']} in its place")
     return entry
+
+
+@contextmanager
+def expecting_shape(pit: str, seq: int) -> Iterator[None]:
+    """Whoever holds a ledger can hash anything, so even a sealed entry may lack a field."""
+    try:
+        yield
+    except WRONG_SHAPE as error:
+        raise misshapen(pit, seq) from error
+
+
+def misshapen(pit: str, seq: int) -> Tampered:
+    return Tampered(pit, seq, "does not have the fields that Roundproof writes")
 
 
 def secret_in(genesis: Entry) -> bytes:

@@ -3,6 +3,7 @@
 An export and a topic have no index, so they are first copied into a temporary store.
 """
 
+from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -61,9 +62,13 @@ class FileSource:
         return copied(stack, read_export(self.path), pit, self._progress)
 
     def entries(self, pit: str | None = None) -> Iterator[bytes]:
+        """All of them, even of a damaged file. But it says so: its export may well audit."""
         with reading(self, pit) as store:
-            for each in [pit] if pit else store.pits():
+            pits = [pit] if pit else store.pits()
+            for each in pits:
                 yield from (data for _, data in store.entries(each))
+            for each in pits:
+                deque(store.checked_data(each), maxlen=0)
 
     def instructions(self, pit: str | None = None) -> Iterator[bytes]:
         """Money is about to move on these, so each is first checked against its hash."""

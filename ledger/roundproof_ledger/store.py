@@ -18,6 +18,7 @@ from roundproof_ledger.seals import (
     Entry,
     checked_leaf,
     decode_at,
+    expecting_shape,
     figures_of,
     jackpot_in,
     salt_of,
@@ -70,11 +71,16 @@ class Store:
     def pits(self) -> list[str]:
         """From the entries themselves, so that no index can hide one."""
         self.save()
-        pits = [""]
-        after = "SELECT min(pit) FROM entries WHERE pit > ?"
-        while pit := self.sql.execute(after, pits[-1:]).fetchone()[0]:
+        pits: list[str] = []
+        (pit,) = self.sql.execute("SELECT min(pit) FROM entries").fetchone()
+        while pit is not None:
+            if not pit or type(pit) is not str:
+                raise Tampered(None, None, "The file holds entries that belong to no pit.")
             pits.append(pit)
-        return pits[1:]
+            (pit,) = self.sql.execute(
+                "SELECT min(pit) FROM entries WHERE pit > ?", (pit,)
+            ).fetchone()
+        return pits
 
     def head(self, pit: str) -> Head | None:
         head = self._heads.get(pit) or self._load_head(pit)
@@ -102,6 +108,8 @@ class Store:
             yield data
         if head and expected <= head.size:
             raise Tampered(pit, expected, "is missing")
+        if head:
+            head.check_whole()
 
     def data(self, pit: str, seq: int) -> bytes:
         if self._unsaved:
@@ -110,7 +118,7 @@ class Store:
         row = self.sql.execute(query, (pit, seq)).fetchone()
         if row is None:
             raise Tampered(pit, seq, "is missing")
-        return bytes(row[0])
+        return bytes(row[0] or b"")
 
     def entry(self, head: Head, seq: int) -> Entry:
         """One entry, checked against its hash."""
@@ -148,11 +156,13 @@ class Store:
 
     def meter(self, head: Head) -> Entry | None:
         """The pit's latest figures, if it has rules."""
+        head.check_whole()
         if head.rules is None:
             return None
         if head.unit is None:  # It never changes.
             seeded = self.entry(head, head.rules + 1)
-            head.unit = seeded["currency"], seeded["decimals"]
+            with expecting_shape(head.pit.id, head.rules + 1):
+                head.unit = seeded["currency"], seeded["decimals"]
         return {
             "v": 1,
             "pit": head.pit.id,
@@ -206,19 +216,25 @@ class Store:
             return unsaved.last
         query = "SELECT last FROM rounds WHERE pit = ? AND round = ?"
         row = self.sql.execute(query, (head.pit.id, round_id)).fetchone()
-        return int(row[0]) if row else None
+        if row and type(row[0]) is not int:
+            raise Tampered(None, None, f"The index of round {round_id} is damaged.")
+        return row[0] if row else None
 
     def _load_head(self, pit: str) -> Head | None:
         row = self.sql.execute("SELECT * FROM pits WHERE pit = ?", (pit,)).fetchone()
         if row is None:
             return None
         _, size, edge, *counts = row
+        numbers = size, *(count or 0 for count in counts)
+        if type(edge) is not bytes or any(type(number) is not int for number in numbers):
+            raise Tampered(None, None, f"The index of pit {pit} is damaged.")
         hashes = [edge[at : at + HASH_BYTES] for at in range(0, len(edge), HASH_BYTES)]
         secret = secret_in(decode_at(self.data(pit, 1), pit, 1))
         head = Head(Pit(pit), secret, size, hashes, *counts)
         self.entry(head, 1)
         if head.figures:
-            head.pit.jackpot = jackpot_in(self.entry(head, head.figures)["after"])
+            with expecting_shape(pit, head.figures):
+                head.pit.jackpot = jackpot_in(self.entry(head, head.figures)["after"])
         numbering = self.sql.execute("SELECT operator, seq FROM wallets WHERE pit = ?", (pit,))
         head.pit.wallet_seq = dict(numbering)
         return head

@@ -5,17 +5,21 @@ but no entries. So one comparison checks every verdict, amount, link and hash, a
 the shadow is what the file's indexes should be.
 """
 
+from contextlib import closing
 from dataclasses import asdict, dataclass, field
 from itertools import zip_longest
+from sqlite3 import Connection
 from typing import Any
 
 from roundproof_ledger import drafts
 from roundproof_ledger.book import Book, Sealed
-from roundproof_ledger.copying import expecting_shape
+from roundproof_ledger.database import open_scratch
 from roundproof_ledger.seals import (
+    WRONG_SHAPE,
     Entry,
     checked_leaf,
     decode_at,
+    expecting_shape,
     received_in,
     salt_of,
     secret_in,
@@ -85,7 +89,7 @@ def audit(source: Source, pit: str | None = None, progress: Progress = lambda _:
     report = Audit()
     try:
         with reading(source, pit) as store:
-            indexed = [row[0] for row in store.sql.execute("SELECT CAST(pit AS TEXT) FROM pits")]
+            indexed = [str(pit) for (pit,) in store.sql.execute("SELECT pit FROM pits")]
             pits = sorted({*store.pits(), *indexed})
             if pit and pit not in pits:
                 raise BadInput(f"There is no pit {pit} in this ledger.")
@@ -107,8 +111,8 @@ def scope_of(report: Audit, say: Words) -> list[str]:
 def audit_pit(store: Store, pit: str, progress: Progress) -> PitAudit:
     """A pit's audit stops at its first wrong entry: nothing after that has a sound start."""
     report = PitAudit(pit)
-    with _Shadow.scratch() as shadow:
-        shadow.audited = store
+    with closing(open_scratch()) as scratch:
+        shadow = _Shadow(scratch, store)
         rewriter = Rewriter(shadow)
         try:
             report.findings = _compare_entries(store, rewriter, report, progress)
@@ -123,7 +127,10 @@ def audit_pit(store: Store, pit: str, progress: Progress) -> PitAudit:
 class _Shadow(Store):
     """It reads a past entry from the audited store, where that has already been found right."""
 
-    audited: Store
+    def __init__(self, scratch: Connection, audited: Store) -> None:
+        super().__init__(scratch)
+        self.audited = audited
+        self._begin()
 
     def data(self, pit: str, seq: int) -> bytes:
         return self.audited.data(pit, seq)
@@ -147,7 +154,7 @@ class Rewriter:
             entry = decode_at(data, pit, seq)
             try:
                 problem = self._write_again(entry)
-            except (LookupError, TypeError, ValueError, AttributeError):
+            except WRONG_SHAPE:
                 problem = "does not have the fields that Roundproof writes"
             if problem:
                 self._check_hash(pit, seq, data)
@@ -205,7 +212,7 @@ def _compare_entries(
         for seq, data in store.entries(pit):
             if seq != count + 1:
                 raise Tampered(pit, count + 1, "is missing")
-            if findings := check(pit, seq, data):
+            if findings := check(pit, seq, data or b""):
                 return findings
             count = seq
             if not count % ENTRIES_PER_STEP:

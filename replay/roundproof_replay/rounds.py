@@ -10,10 +10,9 @@ from dataclasses import dataclass, field
 
 from roundproof_engine.pit import Pit
 from roundproof_ledger import drafts
-from roundproof_ledger.copying import expecting_shape
 from roundproof_ledger.head import Head
 from roundproof_ledger.rule_sets import rule_sets
-from roundproof_ledger.seals import Entry, jackpot_in
+from roundproof_ledger.seals import Entry, expecting_shape, jackpot_in
 from roundproof_ledger.store import Store
 from roundproof_ledger.trail import RuleSets, Trail, round_of
 from roundproof_replay.findings import (

@@ -141,3 +141,13 @@ def test_reading_a_file_imports_no_kafka_client(tmp_path):
     imports = subprocess.run(command, capture_output=True, text=True).stderr
     assert "roundproof_replay" in imports
     assert not re.search(r"\| +(faust|aiokafka|kafka)\b", imports)
+
+
+def test_lines_are_counted_in_pretty_files_and_with_any_line_end(tmp_path):
+    events = [EVENTS[1], BET | {"amount": 0}]
+    for text, place in (
+        (lines(events, indent=1), "line 10 (the field is on line 20): amount"),
+        (lines(events).replace("\n", "\r"), "line 2: amount"),
+    ):
+        ran = run("settle", "-", "--ledger", tmp_path / "l", stdin=text.encode(), status=2)
+        assert place in ran.err

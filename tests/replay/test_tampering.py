@@ -113,3 +113,29 @@ def test_only_audit_proves_the_jackpot_that_a_round_started_from(ledger, tmp_pat
     export = as_export(tmp_path, lines[:last] + inflated[last:])
     assert check(["replay", "r2"], export, 0)["verdict"] == "verified"
     assert check(["audit"], export)["findings"][0]["field"] == "before.meter"
+
+
+def test_an_export_does_not_launder_a_cut_ledger(ledger, tmp_path):
+    lines = exported(ledger)
+    execute(ledger, "DELETE FROM entries WHERE seq > 18")
+    assert run("export", "entries", "--ledger", ledger, status=1).raw.splitlines() == lines[:18]
+    for command in (["export", "wallet"], ["jackpot"]):
+        ran = run(*command, "--ledger", as_export(tmp_path, lines[:-1]), status=3)
+        assert "before all the results" in ran.err
+
+
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "UPDATE pits SET edge = 5",
+        "UPDATE pits SET size = 'x'",
+        "UPDATE pits SET figures = 4",
+        "UPDATE rounds SET last = 'x'",
+        "INSERT INTO entries SELECT '', seq, entry FROM entries",
+    ],
+)
+def test_a_damaged_index_is_a_finding_or_a_sentence(statement, ledger):
+    execute(ledger, statement)
+    assert check(["audit"], ledger)["verdict"] == "tampered"
+    for command in (["replay", "r1"], ["jackpot"], ["settle", ledger.with_suffix(".jsonl")]):
+        assert run(*command, "--ledger", ledger, status=None).status in (0, 1)
