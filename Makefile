@@ -3,7 +3,7 @@ BIN := .venv/bin
 INSTALLED := .venv/installed
 WITH_TOOLS := .venv/installed-tools
 
-.PHONY: demo test lint schemas bench
+.PHONY: demo test lint schemas bench soak
 
 demo: $(INSTALLED)
 	$(BIN)/roundproof demo --kafka auto
@@ -21,7 +21,10 @@ schemas: $(INSTALLED)
 	$(BIN)/python -m roundproof_schemas.json_schemas schemas/json
 
 bench: $(WITH_TOOLS)
-	$(BIN)/python -m benchmarks
+	$(BIN)/python -m benchmarks $(ARGS)
+
+soak: $(WITH_TOOLS)
+	$(BIN)/python -m tests.faults.soak --minutes $(or $(MINUTES),10) $(if $(SEED),--seed $(SEED)) $(ARGS)
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

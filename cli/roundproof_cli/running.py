@@ -1,4 +1,4 @@
-"""Commands that run things: a worker, a local Kafka, and its topics."""
+"""Commands that run things: a worker and its status, a local Kafka, and the topics."""
 
 import time
 from contextlib import suppress
@@ -7,8 +7,9 @@ from typing import Annotated
 
 from typer import Option, Typer
 
-from roundproof_cli.options import HTTP, PREFIX, Http, JsonLogs, Kafka, Prefix, Verbose
-from roundproof_cli.terminal import show, warn
+from roundproof_cli.options import HTTP, PREFIX, AsJson, Http, JsonLogs, Kafka, Prefix, Verbose
+from roundproof_cli.terminal import columns, show, show_json, warn
+from roundproof_schemas.display import figure
 
 commands = Typer()
 kafka_commands = Typer(
@@ -66,6 +67,30 @@ def worker(
 
         timing = Timing(session_timeout, transaction_timeout, check_every, stuck_after)
         run_worker(Cluster.at(kafka, prefix), folder, http, timing)
+
+
+@commands.command(epilog="Example: roundproof status --kafka localhost:9092")
+def status(kafka: Kafka, prefix: Prefix = PREFIX, as_json: AsJson = False) -> None:
+    """Print each pit's owner, lag, last entry, open rounds and jackpot."""
+    from roundproof_ledger.kafka.cluster import Cluster
+    from roundproof_services.status import status
+
+    now = status(Cluster.at(kafka, prefix))
+    if as_json:
+        show_json(now)
+        return
+    rows = [["pit", "partition", "owner", "lag", "last entry", "open rounds", "meter"]]
+    for pit in now["pits"]:
+        meter = figure(*(pit["jackpot"][name] for name in ("meter", "currency", "decimals")))
+        counts = pit["lag"], pit["last_entry"], pit["open_rounds"]
+        rows.append([pit["pit"], pit["partition"], pit["owner"] or "nobody", *counts, meter])
+    with_pits = {pit["partition"] for pit in now["pits"]}
+    rows += [
+        ["-", each["partition"], each["owner"] or "nobody", each["lag"], "", "", ""]
+        for each in now["partitions"]
+        if each["partition"] not in with_pits
+    ]
+    show(*columns(rows, right=(1, 3, 4, 5, 6)), "", "Lag counts the partition's unsettled records.")
 
 
 @kafka_commands.command("run", epilog="Example: roundproof kafka run --dir kafka-data --port 9092")

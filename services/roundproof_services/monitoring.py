@@ -13,11 +13,11 @@ from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any, NamedTuple
 
-from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
+from prometheus_client import CONTENT_TYPE_LATEST, Gauge, generate_latest
 
 from roundproof_schemas.errors import BadInput
 
-ANY_LOOPBACK_PORT = "127.0.0.1:0"
+_live = Gauge("roundproof_live", "0 where /live fails.")
 
 
 class Health(NamedTuple):
@@ -72,6 +72,7 @@ def monitored(address: str, health: Callable[[], Health]) -> Iterator[str]:
 
 def _answer(path: str, health: Callable[[], Health]) -> tuple[int, str, bytes]:
     if path == "/metrics":
+        _live.set(not health().stuck)
         return 200, CONTENT_TYPE_LATEST, generate_latest()
     if path not in ("/live", "/ready"):
         return 404, "text/plain", b"The routes are /metrics, /live and /ready.\n"

@@ -1,6 +1,7 @@
 """What happens when a real part, or outside data, is not on this machine."""
 
 import os
+import shutil
 from pathlib import Path
 
 import pytest
@@ -13,6 +14,12 @@ def missing(notice):
     if os.environ.get("CI") == "true":
         pytest.fail(notice)
     pytest.skip(notice)
+
+
+def program(name, how_to_install):
+    """On PATH, or where .ci/install-tools puts it."""
+    path = os.pathsep.join([str(ROOT / ".tools" / "bin"), os.environ.get("PATH", "")])
+    return shutil.which(name, path=path) or missing(f"{name} is missing: {how_to_install}")
 
 
 def outside_data(name):

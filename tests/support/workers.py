@@ -21,12 +21,12 @@ class Worker:
     def __init__(self, command, folder, env=None):
         self.folder = folder
         self._log = folder.with_suffix(".log")
-        self._log_start = self._log.stat().st_size if self._log.exists() else 0
+        self.log_start = self._log.stat().st_size if self._log.exists() else 0
         self.process = spawn([*map(str, command), "--dir", str(folder)], self._log, env)
 
     @property
     def log(self):
-        return self._log.read_bytes()[self._log_start :].decode()
+        return self._log.read_bytes()[self.log_start :].decode()
 
     @property
     def partitions(self):
@@ -78,7 +78,8 @@ class Site:
         self.events = []
         self.workers = []
         self._last_receipts = {}
-        self._publisher = None
+        self._settled = {}
+        self._publisher = self._ledger = None
 
     def __enter__(self):
         return self
@@ -86,8 +87,8 @@ class Site:
     def __exit__(self, *_):
         for worker in self.workers:
             worker.kill()
-        if self._publisher:
-            self._publisher.close()
+        for client in filter(None, (self._publisher, self._ledger)):
+            client.close()
 
     def start(self, name="a", *options, command=COMMAND, timing=QUICK, env=None):
         worker = Worker(
@@ -105,33 +106,46 @@ class Site:
         self.events += events
 
     def wait_until_settled(self, seconds=90):
-        """Until the last record published to each partition has its entry."""
-        waiting = dict(self._last_receipts)
-        (topic,) = find_topics(self.cluster, self.cluster.ledger)
-        with TopicReader(self.cluster, topic, "oldest") as reader:
+        """Until the last record published so far to each partition has its entry."""
+        published = dict(self._last_receipts)
+        if self._ledger is None:
+            self._ledger = self.reader(self.cluster.ledger)
 
-            def is_settled():
-                while waiting and (records := reader.poll()):
-                    for entry in (decode(record.value) for record in records):
-                        if entry.get("offset", -1) >= waiting.get(entry.get("partition"), 2**63):
-                            del waiting[entry["partition"]]
-                return not waiting
+        def is_behind():
+            return any(self._settled.get(at, -1) < offset for at, offset in published.items())
 
-            wait_for(is_settled, f"the workers; see {self.folder}", seconds)
+        def is_settled():
+            while is_behind() and (records := self._ledger.poll(0.05)):
+                for entry in (decode(record.value) for record in records):
+                    if "offset" in entry:
+                        self._settled[entry["partition"]] = entry["offset"]
+            self.on_waiting()
+            return not is_behind()
+
+        wait_for(is_settled, f"the workers; see {self.folder}", seconds)
+
+    def on_waiting(self):
+        pass
+
+    def reader(self, name):
+        return TopicReader(self.cluster, *find_topics(self.cluster, name), "oldest")
 
     def judge(self, read_wallet=None):
         """Each pit's instructions are those of `settle`, byte for byte, and the ledger audits."""
         self.wait_until_settled()
-        ledger = settled(self.folder, self.events, f"expected-{len(self.events)}")
+        with self.reader(self.cluster.events) as reader:
+            events = [record.value for records in reader.until_now() for record in records]
+        assert set(events) >= set(self.events)
+        ledger = settled(self.folder, events, f"expected-{len(events)}")
         expected = by_pit(run("export", "wallet", "--ledger", ledger).raw)
         count = sum(map(len, expected.values()))
 
         def wallet():
             raw = read_wallet() if read_wallet else run("export", "wallet", *self.source).raw
-            return (
-                raw if raw.count(b"\n") >= count else None
-            )  # Its commit marker may be on its way.
+            return raw if raw.count(b"\n") >= count else None  # Its commit marker may be late.
 
-        assert by_pit(wait_for(wallet, "the wallet's instructions", 15)) == expected, "wrong money"
-        audit = run("audit", *self.source, "--json").json
-        assert (audit["verdict"], audit["events"]) == ("verified", len(self.events))
+        if by_pit(wait_for(wallet, "the wallet's instructions", 15)) != expected:
+            raise AssertionError("the wallet's instructions are not those of `settle`")
+        audit = run("audit", *self.source, "--json").json  # It also finds any gap in `seq`.
+        assert (audit["verdict"], audit["events"]) == ("verified", len(events))
+        return len(events), count

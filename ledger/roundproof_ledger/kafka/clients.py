@@ -6,11 +6,14 @@ from functools import lru_cache
 from typing import Any
 
 from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer
-from kafka.errors import KafkaError
+from kafka.errors import (
+    AuthorizationError,
+    KafkaError,
+)
 from kafka.partitioner.default import murmur2
 
 from roundproof_ledger.kafka.cluster import Cluster
-from roundproof_schemas.errors import Unfinished
+from roundproof_schemas.errors import BadInput, Unfinished
 
 PATIENCE_SECONDS = 20
 """How long a broker that has answered once may stay silent before a command gives up."""
@@ -26,6 +29,11 @@ def partition_of(pit: str, partitions: int) -> int:
 def plain_errors(cluster: Cluster) -> Iterator[None]:
     try:
         yield
+    except AuthorizationError as error:
+        who = cluster.sasl_username or "this client"
+        raise BadInput(
+            f"Kafka at {cluster.kafka} does not allow {who} to do this: check its ACLs ({error})."
+        ) from error
     except KafkaError as error:
         raise Unfinished(f"Kafka at {cluster.kafka} failed: {error}.") from error
 
@@ -78,6 +86,6 @@ def _connect(client_type: Any, cluster: Cluster, **options: Any) -> Any:
             **options,
         )
     except KafkaError as error:
-        raise Unfinished(
-            f"No Kafka broker answered at {cluster.kafka} within {cluster.timeout:g} seconds."
-        ) from error
+        from roundproof_ledger.kafka.diagnosis import why_nobody_answered  # It loads aiokafka.
+
+        raise why_nobody_answered(cluster) from error

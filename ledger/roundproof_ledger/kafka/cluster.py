@@ -3,26 +3,24 @@
 import os
 import re
 import socket
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
-from pydantic import ValidationError, field_validator
-from pydantic_settings import BaseSettings, SettingsConfigDict
+from pydantic import Field, ValidationError, field_validator
 
+from roundproof_ledger.kafka.security import Security
 from roundproof_schemas.errors import BadInput
 
 _ADDRESS = re.compile(r"(\[[0-9a-fA-F:.]+\]|[\w.-]+):(?P<port>[0-9]{1,5})")
 
 
-class Cluster(BaseSettings):
+class Cluster(Security):
     """A Kafka cluster. What is not given comes from the `ROUNDPROOF_*` variable of its name."""
-
-    model_config = SettingsConfigDict(env_prefix="ROUNDPROOF_", env_ignore_empty=True, frozen=True)
 
     kafka: str
     """HOST:PORT, or several with commas between them."""
     prefix: str = "roundproof"
     """Starts the names of the topics, the workers' group and their transactional ids."""
-    timeout: float = 5.0
+    timeout: Annotated[float, Field(gt=0, le=3600)] = 5.0
     """Seconds to wait for the first answer from a broker."""
 
     @classmethod
@@ -81,7 +79,7 @@ class Cluster(BaseSettings):
 
     def client_options(self) -> dict[str, Any]:
         """For kafka-python."""
-        return {"bootstrap_servers": self.kafka.split(",")}
+        return {"bootstrap_servers": self.kafka.split(",")} | self.security_options()
 
     def aiokafka_options(self) -> dict[str, Any]:
         return self.client_options() | {

@@ -16,6 +16,11 @@ def entry_at(partition: int, offset: int, data: bytes) -> Entry:
     return entry
 
 
+def event_after(entry: Entry) -> int:
+    """The offset after the record that this event or forward entry was made from."""
+    return int(entry.get("forwarded", entry)["offset"]) + 1
+
+
 class Follower:
     """Reading starts at the last entry already copied, which proves that both hold one history."""
 

@@ -51,6 +51,9 @@ class TopicReader:
     def close(self) -> None:
         self._consumer.close(autocommit=False, timeout_ms=1000)
 
+    def seek(self, partition: int, offset: int) -> None:
+        self._consumer.seek(TopicPartition(self._topic, partition), offset)
+
     def drop(self, partition: int) -> None:
         """Read no more of this partition."""
         self._consumer.pause(TopicPartition(self._topic, partition))

@@ -81,6 +81,8 @@ def read_settings(cluster: Cluster, *names: str) -> dict[str, dict[str, str]]:
     resources = [ConfigResource(ConfigResourceType.TOPIC, name) for name in names]
     with admin(cluster) as client:
         described = client.describe_configs(resources, config_filter="all")["topic"]
+    if hidden := [name for name in names if not described.get(name)]:
+        raise Unfinished(f"Kafka did not give the settings of {hidden[0]}: allow DescribeConfigs.")
     return {
         name: {setting: each["value"] for setting, each in described[name].items()}
         for name in names

@@ -44,12 +44,12 @@ class Node:
         self.port = port
         self.log = folder / "kafka.log"
         self.process: subprocess.Popen[bytes] | None = None
-        self._properties = {**properties, "log.dirs": folder / "data"}
+        self.properties = {**properties, "log.dirs": folder / "data"}
 
     def start(self, java: list[str], cluster_id: str) -> None:
         self.folder.mkdir(parents=True, exist_ok=True)
         config = self.folder / "server.properties"
-        config.write_text("".join(_property(*item) for item in self._properties.items()))
+        config.write_text("".join(_property(*item) for item in self.properties.items()))
         if not (self.folder / "data" / "meta.properties").exists():
             tool = ["kafka.tools.StorageTool", "format", f"--cluster-id={cluster_id}"]
             if spawn([*java, *JVM_OPTIONS, *tool, "-c", str(config)], self.log).wait():
@@ -74,7 +74,6 @@ class LocalKafka:
         self,
         folder: Path,
         ports: list[int] | None = None,
-        properties: Mapping[str, object] | None = None,
         say: Callable[[str], None] = lambda _: None,
     ) -> None:
         self._folder = folder.resolve()
@@ -87,7 +86,7 @@ class LocalKafka:
             Node(
                 self._folder / f"node-{number}",
                 port,
-                _node_properties(number, port, controllers) | dict(properties or {}),
+                _node_properties(number, port, controllers),
             )
             for number, port in enumerate(ports, 1)
         ]

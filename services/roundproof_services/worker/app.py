@@ -124,12 +124,20 @@ class Worker:
         checked_at, check = loop.time(), None
         while True:
             await asyncio.sleep(1)
-            telemetry.note_tenures(list(self._tenures), joined=not self._app.rebalancing)
-            if self._app.rebalancing_count:
-                await self._app.fetching.check_errors()
+            telemetry.note_tenures(list(self._tenures), joined=await self._is_in_its_group())
             if loop.time() - checked_at > self._timing.checks and (not check or check.done()):
                 checked_at, check = loop.time(), asyncio.create_task(self._check_topics())
                 check.add_done_callback(self._task_ended)
+
+    async def _is_in_its_group(self) -> bool:
+        """Asked of the broker, since a worker with nothing to do cannot otherwise tell."""
+        if not self._app.rebalancing_count:
+            return False
+        await self._app.fetching.check_errors()
+        asking = asyncio.create_task(self._app.fetching.is_member(self._app.consumer_generation_id))
+        # Never cancelled: that would cost the group's own connection an answer.
+        done, _ = await asyncio.wait([asking], timeout=2)
+        return bool(done) and asking.result()
 
     async def _check_topics(self) -> None:
         try:

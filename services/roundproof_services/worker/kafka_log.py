@@ -92,7 +92,7 @@ class KafkaLog:
         return first, last
 
     async def commit(self) -> None:
-        async with self._within(STEP_SECONDS):
+        async with self._within(min(STEP_SECONDS, self._transaction_seconds)):
             await self._producer.commit_transaction()
 
     async def aclose(self) -> None:

@@ -16,6 +16,7 @@ def run_worker(cluster: Cluster, folder: Path, http: str, timing: Timing) -> Non
     with own_directory(folder):
         layout = check_topics(cluster)
         check_history(cluster, layout)
+        telemetry.start(layout.partitions)
         with monitored(http, partial(telemetry.health, timing.stuck)) as address:
             (folder / "http-address").write_text(f"{address}\n")
             asyncio.run(_run(cluster, folder, layout, timing))

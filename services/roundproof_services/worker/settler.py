@@ -16,7 +16,7 @@ from collections.abc import Callable
 from contextlib import nullcontext
 
 from roundproof_ledger.book import Book, Sealed
-from roundproof_ledger.kafka.following import Follower
+from roundproof_ledger.kafka.following import Follower, event_after
 from roundproof_ledger.seals import Entry, encode, instruction_in
 from roundproof_ledger.store import Position, Store
 from roundproof_schemas.errors import Tampered
@@ -37,7 +37,6 @@ class Settler:
         self._book = Book(store, source)
         self._intake = Intake(self._book, source["partition"], source["partitions"])
         self._next_entry = 0
-        self._is_ahead_of_kafka = False
 
     async def recover(self, one_at_a_time: asyncio.Lock, progress: Callable[[], None]) -> None:
         follower = self._follower
@@ -54,7 +53,6 @@ class Settler:
 
     async def settle(self, records: deque[Incoming]) -> list[Sealed]:
         """Commit one transaction's worth from the front of `records`, and give its entries."""
-        self._is_ahead_of_kafka = True
         transaction, written = self._compute(records)
         first, last = await self._log.send(transaction)
         self._check_that_nobody_wrote_before(first)
@@ -62,13 +60,11 @@ class Settler:
         self._next_entry = last + 2  # The commit marker takes an offset.
         self.next_event = transaction.next_event
         self._follower.move_to(Position(last, written[-1][0]["pit"], written[-1][0]["seq"]))
-        self._is_ahead_of_kafka = False
         return written
 
     def save(self) -> None:
         """Commit locally. It can wait, since what is lost here is copied again from the topic."""
-        if not self._is_ahead_of_kafka:
-            self.store.commit()
+        self.store.commit()
 
     def _compute(self, records: deque[Incoming]) -> tuple[Transaction, list[Sealed]]:
         transaction, written, size = Transaction(), [], 0
@@ -103,4 +99,4 @@ class Settler:
         entry = self.store.entry(head, last.seq)
         if "cause" in entry:
             entry = self.store.entry(head, entry["cause"])
-        return int(entry.get("forwarded", entry)["offset"]) + 1
+        return event_after(entry)

@@ -4,7 +4,7 @@ import time
 from collections import Counter as Tally
 from collections.abc import Iterator
 
-from prometheus_client import REGISTRY, Counter, Histogram
+from prometheus_client import REGISTRY, Counter, Gauge, Histogram
 from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
@@ -29,6 +29,9 @@ _latency = Histogram(
     "From the arrival of a transaction's oldest record at the broker to its commit.",
     buckets=(0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 15, 60),
 )
+_partitions = Gauge("roundproof_partitions", "Partitions of the events topic.")
+# A series that starts at 1 shows no increase.
+_events.labels("refused", "malformed")
 for _fate in ("forwarded", "kept"):
     _strays.labels(_fate)
 
@@ -68,6 +71,12 @@ def _gauge(name: str, description: str, *labels: str) -> GaugeMetricFamily:
 _now = _Now()
 REGISTRY.register(_now)
 _touched: dict[int, set[str]] = {}
+
+
+def start(partitions: int) -> None:
+    _partitions.set(partitions)
+    for partition in range(partitions):
+        _aborts.labels(partition)
 
 
 def count_commit(partition: int, written: list[Sealed]) -> None:

@@ -1,0 +1,101 @@
+import asyncio
+import json
+import logging
+import os
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from roundproof_ledger.kafka.clients import partition_of
+from roundproof_ledger.store import Store
+from roundproof_schemas.errors import Unsafe
+from roundproof_services.worker import settler, tenure
+from tests.faults.simulation import Record, ScriptedLog, World
+from tests.support.cases import settled
+from tests.support.commands import run
+from tests.support.play import Game
+
+SEEDS = [int(os.environ["SEED"])] if "SEED" in os.environ else range(2000)
+HERE, ELSEWHERE = (next(p for p in "abcdef" if partition_of(p, 2) == at) for at in (0, 1))
+
+
+@pytest.fixture
+def schedule(tmp_path, monkeypatch, caplog):
+    """Runs one seed's schedule and judges it."""
+    monkeypatch.setattr(tenure, "RETRY_SECONDS", 0)
+    monkeypatch.setattr(settler, "TRANSACTION_BYTES", 4000)
+    caplog.set_level(logging.ERROR)
+    game = Game(HERE)
+    game.play("Ah Kh", "Qh Jh Th 2c 3c", progressive=100, dealer="5d 6d")
+    game.bet("river", 1000)
+    game.again(game.events[-1])
+    game.correct({1: "Ah Kd"})
+    game.void()
+    expected = run("export", "wallet", "--ledger", settled(tmp_path, game.events)).raw.splitlines()
+    values = [(HERE.encode(), json.dumps(event).encode()) for event in game.events]
+    values[7:7] = [(None, b"no pit"), (ELSEWHERE.encode(), b"wrong partition")]
+    values.append((ELSEWHERE.encode(), b"and the last record gives no pit an entry"))
+    records = [Record(3 * at // 2, *value) for at, value in enumerate(values)]  # With gaps.
+
+    def run_and_judge(seed):
+        for old in (memory / "workers").iterdir():
+            old.unlink()
+        world = World(seed, records, memory / "workers")
+        loop.run(world.run())
+        entries = [json.loads(data) for _, data in world.broker.ledger]
+        assert world.broker.wallet == expected
+        assert [each["offset"] for each in entries if "offset" in each] == [
+            r.offset for r in records
+        ]
+        assert [each.value for each in world.broker.forwards] == [values[8][1], values[-1][1]]
+        for pit in (HERE, "stray:0"):
+            seqs = [entry["seq"] for entry in entries if entry["pit"] == pit]
+            assert seqs == list(range(1, len(seqs) + 1))
+        return world.faults
+
+    in_memory = "/dev/shm" if os.access("/dev/shm", os.W_OK) else None
+    with tempfile.TemporaryDirectory(dir=in_memory) as folder, asyncio.Runner() as loop:
+        memory = Path(folder)
+        (memory / "workers").mkdir()
+        with Store.writing(memory / "empty"):
+            pass
+        yield run_and_judge
+
+
+def test_every_schedule_of_crashes_and_unknown_results_settles_exactly_once(schedule):
+    met = set()
+    for seed in SEEDS:
+        try:
+            met.update(schedule(seed))
+        except Exception as error:
+            raise AssertionError(f"Repeat this with SEED={seed} pytest {__file__}") from error
+    assert len(met) == 4 * 10 or len(SEEDS) == 1, "a fault was never tried at some step"
+
+
+def test_a_schedule_repeats_from_its_seed(schedule):
+    assert schedule(5) == schedule(5) != schedule(6)
+
+
+def fails_somewhere(schedule):
+    with pytest.raises((AssertionError, Unsafe)):  # noqa: PT012
+        for seed in range(300):
+            schedule(seed)
+
+
+def test_the_simulation_catches_a_store_that_commits_before_kafka(schedule, monkeypatch):
+    real = settler.Settler._check_that_nobody_wrote_before
+    monkeypatch.setattr(
+        settler.Settler,
+        "_check_that_nobody_wrote_before",
+        lambda self, first: (real(self, first), self.store.commit()),
+    )
+    fails_somewhere(schedule)
+
+
+def test_the_simulation_catches_a_worker_that_does_not_catch_up(schedule, monkeypatch):
+    async def nothing(*_):
+        yield []
+
+    monkeypatch.setattr(ScriptedLog, "read", nothing)
+    fails_somewhere(schedule)

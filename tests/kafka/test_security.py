@@ -1,0 +1,167 @@
+"""A real broker with TLS, SCRAM, PLAIN, client certificates and the ACLs that the manual gives."""
+
+import json
+import os
+import re
+import subprocess
+from types import SimpleNamespace
+
+import pytest
+from kafka import KafkaProducer
+from kafka.admin import (
+    ACL,
+    ACLOperation,
+    ACLPermissionType,
+    ACLResourcePatternType,
+    ResourcePattern,
+    ResourceType,
+    ScramMechanism,
+    UserScramCredentialUpsertion,
+)
+from kafka.errors import TopicAuthorizationFailedError
+
+import roundproof
+from roundproof_ledger.kafka.clients import admin
+from roundproof_ledger.kafka.cluster import Cluster
+from roundproof_ledger.kafka.topics import create_topics
+from roundproof_services.local_kafka.broker import LocalKafka
+from roundproof_services.processes import free_ports
+from tests.support.cases import events_of
+from tests.support.certificates import make_certificates
+from tests.support.commands import COMMAND, run, wait_for
+from tests.support.real_parts import ROOT
+from tests.support.workers import Worker
+
+PASSWORD = "correct horse battery"
+SECURITY = "org.apache.kafka.common.security"
+
+
+def documented_acls():
+    table = (ROOT / "docs" / "security.md").read_text()
+    for role, kind, name, operations in re.findall(
+        r"\| (\w+) \| ([\w-]+) \| `(.*)` \| (.*) \|", table
+    ):
+        how = ACLResourcePatternType["PREFIXED" if name.endswith("*") else "LITERAL"]
+        resource = ResourcePattern(
+            ResourceType[kind.upper().replace("-", "_")], name.rstrip("*"), how
+        )
+        for operation in operations.replace("eC", "e_C").upper().split(", "):
+            yield ACL(
+                f"User:{role}", "*", ACLOperation[operation], ACLPermissionType.ALLOW, resource
+            )
+
+
+@pytest.fixture(scope="module")
+def secure(java, tmp_path_factory):
+    folder = make_certificates(tmp_path_factory.mktemp("secure"))
+    kafka, (sasl, mutual) = LocalKafka(folder / "kafka"), free_ports(2)
+    settings = kafka.nodes[0].properties
+    for name in ("listeners", "advertised.listeners"):
+        settings[name] += f",SASL_SSL://127.0.0.1:{sasl},SSL://127.0.0.1:{mutual}"
+    protocols = "PLAINTEXT:PLAINTEXT,CONTROLLER:PLAINTEXT,SASL_SSL:SASL_SSL,SSL:SSL"
+    jaas = "listener.name.sasl_ssl.{}.sasl.jaas.config".format
+    settings |= {
+        "listener.security.protocol.map": protocols,
+        "authorizer.class.name": "org.apache.kafka.metadata.authorizer.StandardAuthorizer",
+        "super.users": "User:ANONYMOUS",  # The plain listener, which sets this test up.
+        "sasl.enabled.mechanisms": "SCRAM-SHA-512,PLAIN",
+        jaas("scram-sha-512"): f"{SECURITY}.scram.ScramLoginModule required;",
+        jaas("plain"): f'{SECURITY}.plain.PlainLoginModule required user_auditor="{PASSWORD}";',
+        "ssl.keystore.type": "PEM",
+        "ssl.keystore.location": folder / "server.pem",
+        "ssl.truststore.type": "PEM",
+        "ssl.truststore.location": folder / "ca.crt",
+        "listener.name.ssl.ssl.client.auth": "required",
+        "ssl.principal.mapping.rules": "RULE:^CN=(.*)$/$1/",
+    }
+    with kafka:
+        create_topics(Cluster.at(kafka.address), 2)
+        acls = list(documented_acls())
+        with admin(Cluster.at(kafka.address)) as client:
+            assert not client.create_acls(acls)["failed"]
+            client.alter_user_scram_credentials(
+                [
+                    UserScramCredentialUpsertion(user, ScramMechanism.SCRAM_SHA_512, PASSWORD)
+                    for user in {acl.principal.removeprefix("User:") for acl in acls}
+                ]
+            )
+        (folder / "password").write_text(PASSWORD + "\n")
+        yield SimpleNamespace(folder=folder, sasl=f"127.0.0.1:{sasl}", mutual=f"127.0.0.1:{mutual}")
+
+
+@pytest.fixture
+def sign_in(secure, monkeypatch):
+    def sign_in(role, **changes):
+        usual = {"KAFKA": secure.sasl, "TLS_CA": secure.folder / "ca.crt", "SASL_USERNAME": role}
+        usual |= {"SASL_PASSWORD_FILE": secure.folder / "password", "TIMEOUT": 10}
+        for name, value in (usual | changes).items():
+            monkeypatch.setenv(f"ROUNDPROOF_{name}", str(value))
+
+    return sign_in
+
+
+def test_each_role_can_do_its_work_and_no_secret_reaches_a_log(sign_in, tmp_path):
+    sign_in("worker", SASL_PASSWORD=PASSWORD, SASL_PASSWORD_FILE="")
+    worker = Worker([*COMMAND, "worker", "--verbose"], tmp_path / "worker", dict(os.environ))
+    try:
+        sign_in("game")
+        with roundproof.VerdictReader() as verdicts, roundproof.Publisher() as publisher:
+            receipts = publisher.publish_all(events_of("mis-scan").read_bytes().splitlines())
+            assert verdicts.verdict_of(receipts[-1]).verdict == "accepted"
+        sign_in("wallet")
+        assert len(wait_for(lambda: run("export", "wallet").lines, "the instruction")) == 1
+        sign_in("auditor")
+        assert run("audit", "--json").json["events"] == len(receipts)
+        sign_in("monitor")
+        assert run("status", "--json").json["pits"][0]["owner"]
+    finally:
+        assert worker.stop() == 0
+    assert "Authenticated" in worker.log
+    assert PASSWORD not in worker.log
+
+
+def test_a_game_server_cannot_write_to_the_wallet_topic_nor_a_wallet_read_the_ledger(sign_in):
+    sign_in("game")
+    producer = KafkaProducer(**Cluster.at(None).client_options(), max_block_ms=5000)
+    with pytest.raises(TopicAuthorizationFailedError):
+        producer.send("roundproof.wallet", json.dumps({"amount": 10**9}).encode()).get(10)
+    producer.close()
+    sign_in("wallet")
+    assert "does not allow wallet" in run("audit", status=2).err
+    assert "does not allow wallet" in run("publish", events_of("mis-scan"), status=2).err
+
+
+def test_plain_and_mutual_tls(sign_in, secure):
+    sign_in("auditor", SASL_MECHANISM="PLAIN")
+    run("audit")
+    key = {"TLS_KEY": secure.folder / "auditor.key", "TLS_KEY_PASSWORD": "key secret"}
+    sign_in(
+        "",
+        SASL_PASSWORD_FILE="",
+        KAFKA=secure.mutual,
+        TLS_CERT=secure.folder / "auditor.crt",
+        **key,
+    )
+    run("audit")
+
+
+@pytest.mark.parametrize(
+    ("changes", "status", "words"),
+    [
+        (
+            {"SASL_PASSWORD_FILE": "", "SASL_PASSWORD": "hunter2", "TIMEOUT": 1},
+            2,
+            "refused to sign in auditor",
+        ),
+        ({"TLS_CA": "", "TLS": "true", "TIMEOUT": 1}, 2, "is not trusted"),
+        ({"TLS_CA": "", "TIMEOUT": 1}, 3, "whether it wants TLS"),
+        ({"TLS_CA": "/no/such/file"}, 2, "ROUNDPROOF_TLS_CA cannot be used"),
+        ({"SASL_USERNAME": "", "SASL_PASSWORD": "hunter2"}, 2, "must be set together"),
+    ],
+)
+def test_a_wrong_setting_gets_one_sentence(changes, status, words, sign_in):
+    sign_in("auditor", **changes)
+    done = subprocess.run([*COMMAND, "export", "entries"], capture_output=True, text=True)
+    assert (done.returncode, done.stderr.count("\n")) == (status, 1), done.stderr
+    assert words in done.stderr
+    assert "hunter2" not in done.stderr
