@@ -75,6 +75,14 @@ services:
     volumes: ["worker-2:/data"]
     ports: ["127.0.0.1:9402:9400"]
 
+  archive:
+    <<: *service
+    # To sign checkpoints: docker compose run --rm archive keygen --name you --out /data/audit.key,
+    # then add --key and that file here.
+    command: [archive, --ledger, /data/archive.ledger, --follow]
+    volumes: ["archive:/data"]
+    ports: ["127.0.0.1:9403:9400"]
+
   simulator:
     <<: *roundproof
     profiles: [simulator]
@@ -84,3 +92,4 @@ volumes:
   kafka:
   worker-1:
   worker-2:
+  archive:

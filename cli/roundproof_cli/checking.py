@@ -1,25 +1,38 @@
 """Commands that check the record: replay and audit."""
 
+from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option, Typer
+from typer import Option, Typer
 
 from roundproof_cli.options import (
     PREFIX,
     AsJson,
     FromKafka,
     FromLedger,
+    Html,
+    Lang,
     OnlyPit,
     Prefix,
+    RoundId,
+    Since,
+    TrustedKeys,
+    Until,
+    WhichPit,
+    Zone,
     source_of,
 )
 from roundproof_cli.terminal import columns, progress, show, show_json
+from roundproof_schemas.errors import BadInput
 
 commands = Typer()
 
-RoundId = Annotated[str, Argument(metavar="ROUND", help="The round's id.")]
-WhichPit = Annotated[
-    str | None, Option("--pit", metavar="PIT", help="Needed where two pits have this round id.")
+Notes = Annotated[
+    list[Path] | None,
+    Option("--checkpoint", metavar="NOTE", help="A signed note; may repeat. Else the archive's."),
+]
+OtherRules = Annotated[
+    Path | None, Option("--rules", metavar="FILE", help="Show what these would have paid.")
 ]
 
 
@@ -30,19 +43,23 @@ def replay(
     kafka: FromKafka = None,
     prefix: Prefix = PREFIX,
     pit: WhichPit = None,
+    notes: Notes = None,
+    trust: TrustedKeys = None,
+    rules: OtherRules = None,
     as_json: AsJson = False,
+    html: Html = None,
+    lang: Lang = "en",
 ) -> None:
     """Decide one round again from its events, compare it with the record, and tell its story."""
     from roundproof_cli import stories
-    from roundproof_replay import replaying
+    from roundproof_ledger.rule_files import load_rules
+    from roundproof_replay.replaying import replay_round
+    from roundproof_replay.trust import Trust
 
+    trusted, other = Trust.of(trust or [], notes or []), load_rules(rules) if rules else None
     with progress("entries read") as advance:
-        result = replaying.replay_round(source_of(ledger, kafka, prefix, advance), round_id, pit)
-    if as_json:
-        show_json(replaying.as_json(result))
-    else:
-        show(*stories.of_replay(result))
-    stories.conclude(result.findings)
+        result = replay_round(source_of(ledger, kafka, prefix, advance), round_id, pit, trusted)
+    stories.report(result, as_json, html, lang, other)
 
 
 @commands.command(epilog="Example: roundproof audit --kafka localhost:9092 --json")
@@ -51,19 +68,42 @@ def audit(
     kafka: FromKafka = None,
     prefix: Prefix = PREFIX,
     pit: OnlyPit = None,
+    notes: Notes = None,
+    trust: TrustedKeys = None,
+    rules: OtherRules = None,
+    since: Since = None,
+    until: Until = None,
+    zone: Zone = None,
     as_json: AsJson = False,
 ) -> None:
-    """Decide every event again, from each pit's first entry, and compare with the record."""
-    from roundproof_cli import stories
+    """Decide every event again, from each pit's first entry, and compare with the record.
+
+    With --rules, also list everyone whom those rules would have paid differently, in the rounds
+    that opened between --from and --to.
+    """
+    from roundproof_cli import stories, what_ifs
+    from roundproof_ledger.rule_files import load_rules
     from roundproof_replay import auditing
     from roundproof_replay.findings import verdict_of
+    from roundproof_replay.periods import Period
+    from roundproof_replay.trust import Trust
+    from roundproof_replay.what_if import paid_differently
     from roundproof_replay.wording import Words
 
+    if (since or until) and not rules:
+        raise BadInput("An audit always covers whole pits; --from and --to are for --rules.")
+    trusted, other = Trust.of(trust or [], notes or []), load_rules(rules) if rules else None
+    period = Period.of(since, until, zone)
     with progress("entries read") as reading, progress("entries audited") as advance:
-        report = auditing.audit(source_of(ledger, kafka, prefix, reading), pit, advance)
+        source = source_of(ledger, kafka, prefix, reading)
+        report = auditing.audit(source, pit, trusted, advance)
+    changed = None
+    if other and not report.findings:
+        with progress("rounds tried") as advance:
+            changed = list(paid_differently(source, other, pit, period, advance))
     scope = auditing.scope_of(report, Words())
     if as_json:
-        show_json(report.as_json(scope))
+        show_json(report.as_json(scope) | what_ifs.as_json(changed))
     else:
         rows = [
             [each.pit, f"{each.events:,}", f"{each.entries:,}", verdict_of(each.findings)]
@@ -71,4 +111,6 @@ def audit(
         ]
         table = [*columns([["pit", "events", "entries", "verdict"], *rows], right=(1, 2)), ""]
         show(*table * bool(rows), *stories.of_verdict(report.findings, scope))
+        if changed is not None:
+            show("", *what_ifs.of_audit(changed))
     stories.conclude(report.findings)

@@ -17,7 +17,15 @@ if TYPE_CHECKING:
 
 commands = Typer()
 
-FILES = ["events.jsonl", "demo.ledger", "worker.log"]
+FILES = [
+    "events.jsonl",
+    "demo.ledger*",
+    "demo.key",
+    "demo.pub",
+    "evidence.json",
+    "evidence.html",
+    "worker.log",
+]
 
 
 @commands.command(epilog="Example: roundproof demo --kafka local")
@@ -52,10 +60,14 @@ def demo(
         show(f"Settled {len(events):,} events {how}.", "")
         _show_results(source, evening.SHOWCASE)
         replay = replay_round(source, evening.SHOWCASE, evening.PIT)
-    show(*stories.of_replay(replay), "", "Try next:", *_next_commands(folder, evening.SHOWCASE))
+    show(*stories.of_replay(replay), "")
+    proof = staging.prove(folder, ledger, evening.PIT, evening.SHOWCASE, ("acme", "p-ann"))
+    show(f"Signed evidence for acme/p-ann alone is in {folder / 'evidence.json'}: {proof.verdict}.")
+    show(f"Open {folder / 'evidence.html'} to see it as a page.", "")
+    show("Try next:", *_next_commands(folder, evening.SHOWCASE))
     if notice:
         show("", f"This demo ran without Kafka. {notice}")
-    stories.conclude(replay.findings)
+    stories.conclude(replay.findings + proof.findings)
 
 
 def _local_if_possible() -> tuple[str | None, str | None]:
@@ -94,6 +106,14 @@ def _next_commands(folder: Path, round_id: str) -> list[str]:
     program = "roundproof"
     if not which(program) and Path(sys.argv[0]).name == program:
         program = shlex.quote(sys.argv[0])
-    ledger = f"--ledger {shlex.quote(str(folder / 'demo.ledger'))}"
-    tries = [f"replay {round_id} {ledger}", f"audit {ledger}", f"export wallet {ledger}"]
-    return [f"  {program} {command}" for command in [*tries, f"jackpot {ledger}"]]
+    ledger, key, evidence = (
+        shlex.quote(str(folder / name)) for name in ("demo.ledger", "demo.pub", "evidence.json")
+    )
+    tries = [
+        f"find --player p-cy --ledger {ledger}",
+        f"replay {round_id} --ledger {ledger}",
+        f"audit --ledger {ledger} --trust {key}",
+        f"verify {evidence} --trust {key}",
+        f"export wallet --ledger {ledger}",
+    ]
+    return [f"  {program} {command}" for command in tries]

@@ -8,7 +8,7 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from roundproof_cli import checking, demo, exporting, running, settling
+from roundproof_cli import amending, checking, demo, exporting, finding, proving, running, settling
 from roundproof_cli.terminal import warn
 from roundproof_schemas.errors import RoundproofError
 
@@ -23,7 +23,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for group in (demo, settling, running, exporting, checking):
+for group in (demo, settling, running, exporting, finding, checking, proving, amending):
     app.add_typer(group.commands)
 
 

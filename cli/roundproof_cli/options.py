@@ -2,9 +2,9 @@
 
 import os
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
-from typer import Option
+from typer import Argument, Option
 
 from roundproof_schemas.errors import BadInput
 
@@ -34,6 +34,29 @@ FromKafka = Annotated[
 ]
 OnlyPit = Annotated[str | None, Option("--pit", metavar="PIT", help="Only this pit.")]
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
+AsCsv = Annotated[bool, Option("--csv", help="Print CSV.")]
+RoundId = Annotated[str, Argument(metavar="ROUND", help="The round's id.")]
+WhichPit = Annotated[
+    str | None, Option("--pit", metavar="PIT", help="Needed where two pits have this round id.")
+]
+TrustedKeys = Annotated[
+    list[str] | None,
+    Option("--trust", metavar="KEY", help="A verifier key, or its file; may repeat."),
+]
+Html = Annotated[Path | None, Option(metavar="FILE", help="Also write it as one web page.")]
+Lang = Annotated[Literal["en", "zh"], Option(help="The page's language.")]
+Since = Annotated[
+    str | None, Option("--from", metavar="TIME", help="Such as 2026-03-01 or '2026-03-01 20:15'.")
+]
+Until = Annotated[
+    str | None, Option("--to", metavar="TIME", help="Up to this time, or to the end of this date.")
+]
+Zone = Annotated[
+    str | None,
+    Option(
+        "--zone", metavar="ZONE", envvar="ROUNDPROOF_ZONE", help="Such as Asia/Macau. Else UTC."
+    ),
+]
 Http = Annotated[
     str,
     Option(

@@ -2,19 +2,46 @@
 
 from collections.abc import Iterator
 from datetime import UTC, datetime
+from pathlib import Path
 from typing import NoReturn
 
 from typer import Exit
 
-from roundproof_cli.terminal import columns, warn
+from roundproof_cli import what_ifs
+from roundproof_cli.terminal import columns, show, show_json, warn, write_file
 from roundproof_ledger.seals import encode
+from roundproof_replay import replaying
 from roundproof_replay.explaining import RevisionStory, name_of
 from roundproof_replay.findings import EXIT_STATUS, Finding, verdict_of
 from roundproof_replay.replaying import Replay, record_of, scope_of
 from roundproof_replay.story import Story, tell
-from roundproof_replay.wording import Words
+from roundproof_replay.what_if import what_if
+from roundproof_replay.wording import Language, Words
+from roundproof_schemas.rules import Rules
 
 _MARKS = {"refused": "!", "warning": "!", "amendment": "*", "timeout": "~"}
+
+
+def report(
+    replay: Replay, as_json: bool, html: Path | None, lang: Language, other: Rules | None = None
+) -> NoReturn:
+    record, rows = record_of(replay), None
+    if other and record and not replay.findings:
+        rows = list(what_if(record, other))
+    if html:
+        from roundproof_replay.html import round_page
+
+        say = Words(lang)
+        table = None if rows is None else what_ifs.side_by_side(rows, say)
+        write_file(html, [round_page(replay, say, what_if=table).encode()])
+    if as_json:
+        show_json(replaying.as_json(replay) | what_ifs.as_json(rows))
+    else:
+        show(*of_replay(replay))
+        if rows is not None:
+            table = what_ifs.side_by_side(rows, Words())
+            show("", Words()("page.what_if"), *columns(table, right=(2, 3, 4), indent=2))
+    conclude(replay.findings)
 
 
 def of_replay(replay: Replay) -> Iterator[str]:
@@ -103,6 +130,7 @@ def _revision(revision: RevisionStory, say: Words) -> Iterator[str]:
     yield from (f"  {note}" for note in revision.jackpot_notes)
 
 
-def _time(instant: datetime | None, layout: str = "%H:%M:%S.%f") -> str:
+def _time(instant: datetime | str | None, layout: str = "%H:%M:%S.%f") -> str:
+    instant = datetime.fromisoformat(instant) if isinstance(instant, str) else instant
     text = instant.astimezone(UTC).strftime(layout) if instant else ""
     return text[:-3] if layout.endswith("%f") else text

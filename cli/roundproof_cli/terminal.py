@@ -1,13 +1,15 @@
 """Writing to the terminal. Users' text passes through `printable`, so it stays text."""
 
 import json
+import os
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from unicodedata import east_asian_width
+from pathlib import Path
 
-from roundproof_schemas.display import printable
+from roundproof_schemas.display import printable, width_of
+from roundproof_schemas.errors import BadInput
 
 QUIET_SECONDS = 2
 
@@ -22,6 +24,32 @@ def warn(line: str) -> None:
 
 def show_json(value: object) -> None:
     print(json.dumps(value, default=str), flush=True)
+
+
+def show_bytes(chunks: Iterable[bytes]) -> None:
+    sys.stdout.flush()
+    sys.stdout.buffer.writelines(chunks)
+    sys.stdout.buffer.flush()
+
+
+def write_file(path: Path, chunks: Iterable[bytes]) -> None:
+    """Whole or not at all, and never over a ledger, an export or a key."""
+    if str(path) == "-":
+        return show_bytes(chunks)
+    if path.is_file():
+        with path.open("rb") as existing:
+            if existing.read(16).startswith((b"SQLite format", b"PRIVATE+KEY", b'{"v":1,')):
+                raise BadInput(f"{path} holds a ledger, events or a key, so it is not overwritten.")
+    elif not path.parent.is_dir() or path.exists():
+        raise BadInput(f"{path} cannot be written: it is no file, or its folder does not exist.")
+    aside = path.with_name(f".{path.name}.{os.getpid()}.new")
+    try:
+        with aside.open("wb") as file:
+            file.writelines(chunks)
+        aside.replace(path)
+    finally:
+        aside.unlink(missing_ok=True)
+    return None
 
 
 def show_lines(lines: Iterable[bytes], things: str) -> None:
@@ -39,11 +67,11 @@ def columns(
 ) -> list[str]:
     """Rows as aligned lines. The columns in `right` hold numbers."""
     cells = [[printable("" if cell is None else str(cell)) for cell in row] for row in rows]
-    widths = [max(map(_width, column)) for column in zip(*cells, strict=True)]
+    widths = [max(map(width_of, column)) for column in zip(*cells, strict=True)]
     to_the_right = set(right)
 
     def padded(place: int, cell: str) -> str:
-        padding = " " * (widths[place] - _width(cell))
+        padding = " " * (widths[place] - width_of(cell))
         return padding + cell if place in to_the_right else cell + padding
 
     return [
@@ -72,9 +100,3 @@ def progress(things: str) -> Iterator[Callable[[int], None]]:
     finally:
         if on_screen and shown_at > started:
             print("\x1b[K", end="", file=sys.stderr, flush=True)
-
-
-def _width(text: str) -> int:
-    if text.isascii():
-        return len(text)
-    return sum(2 if east_asian_width(char) in "WF" else 1 for char in text)

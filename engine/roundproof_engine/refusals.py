@@ -3,7 +3,7 @@
 Each function returns a code, or None to accept. `decide` has already ruled out a known id.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import Any
 
 from roundproof_engine.pit import Pit
@@ -27,6 +27,7 @@ from roundproof_schemas.events import (
     RoundVoided,
     RulesPublished,
 )
+from roundproof_schemas.rules import Rules
 from roundproof_schemas.verdicts import Code
 
 MAX_PLAYERS = 20_000
@@ -152,15 +153,20 @@ def _deal(round: Round, event: CardsDealt) -> Code | None:
     return "bad_seat" if _is_for_no_seat(round, event) else None
 
 
+def cards_needed(rules: Rules, players: Collection[Player]) -> set[Place]:
+    """To settle these players, beyond their own."""
+    needed: set[Place] = set()
+    if any(not each.folded or "progressive" in each.bets for each in players):
+        needed.update(STREETS)
+    if any(
+        not each.folded or (rules.bonus.survives_fold and "bonus" in each.bets) for each in players
+    ):
+        needed.add("dealer")
+    return needed
+
+
 def _close(round: Round, _: RoundClosed) -> Code | None:
-    survives_fold = round.terms.rules.bonus.survives_fold
-    players = round.players.values()
-    needed: list[Place] = []
-    if any(not player.folded or "progressive" in player.bets for player in players):
-        needed += STREETS
-    if any(not player.folded or (survives_fold and "bonus" in player.bets) for player in players):
-        needed.append("dealer")
-    if any(place not in round.cards for place in needed):
+    if not cards_needed(round.terms.rules, round.players.values()) <= round.cards.keys():
         return "cards_missing"
     return "duplicate_card" if round.seen_twice(round.cards) else None
 

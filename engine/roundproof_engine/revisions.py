@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 from roundproof_engine.jackpot import Award, Jackpot, after_close
 from roundproof_engine.payouts import Line, p1_line, settled_lines, voided_lines
 from roundproof_engine.pit import Pit
-from roundproof_engine.round import Cards, FirstClose, PlayerKey, Round
+from roundproof_engine.round import Cards, Census, FirstClose, PlayerKey, Round
 from roundproof_engine.showdown import showdown
 from roundproof_schemas.rules import P1Hand
 
@@ -33,22 +33,22 @@ def settle(pit: Pit, round: Round, cards: Cards) -> Revision:
     start = round.first_close if round.revision else FirstClose(pit.jackpot, pit.bounds)
     seats = {seat: showdown(terms.rules, cards, seat) for seat in round.seats}
     winners = Counter(filter(None, (p1_line(each, seats[each.seat]) for each in players.values())))
-    bets = _progressive_bets(round)
-    closed, awards = after_close(*start, terms.rules.progressive, bets, winners)
+    count, bets, all_winners = _census(round, winners)
+    closed, awards = after_close(*start, terms.rules.progressive, bets, all_winners)
     lines = {
         key: settled_lines(terms, player, seats[player.seat], awards)
         for key, player in players.items()
     }
     action: Action = "resettlement" if round.revision else "settlement"
     moved = _moved(pit, round, closed.minus(start.jackpot))
-    return Revision(round.revision + 1, action, lines, len(players), bets, awards, *moved)
+    return Revision(round.revision + 1, action, lines, count, bets, awards, *moved)
 
 
 def void(pit: Pit, round: Round) -> Revision:
     lines = {key: voided_lines(player) for key, player in round.players.items()}
     moved = _moved(pit, round, Jackpot())
-    bets = _progressive_bets(round)
-    return Revision(round.revision + 1, "void", lines, len(lines), bets, {}, *moved)
+    count, bets, _ = _census(round, Counter())
+    return Revision(round.revision + 1, "void", lines, count, bets, {}, *moved)
 
 
 def _moved(pit: Pit, round: Round, movement: Jackpot) -> tuple[Jackpot, Jackpot]:
@@ -59,5 +59,12 @@ def _moved(pit: Pit, round: Round, movement: Jackpot) -> tuple[Jackpot, Jackpot]
     return after, after.minus(taken_back)
 
 
-def _progressive_bets(round: Round) -> int:
-    return sum("progressive" in player.bets for player in round.players.values())
+def _census(round: Round, winners: Counter[P1Hand]) -> Census:
+    """A given census can add players who are out of sight, but not deny those who are in it."""
+    bets = sum("progressive" in player.bets for player in round.players.values())
+    given = round.census or Census()
+    return Census(
+        max(len(round.players), given.players),
+        max(bets, given.progressive_bets),
+        winners | Counter(given.winners),
+    )

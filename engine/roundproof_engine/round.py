@@ -17,6 +17,7 @@ from roundproof_schemas.events import (
     Place,
     RoundOpened,
 )
+from roundproof_schemas.rules import P1Hand
 from roundproof_schemas.verdicts import Code
 
 Status = Literal["unopened", "open", "closed", "voided"]
@@ -49,12 +50,20 @@ class FirstClose(NamedTuple):
     bounds: Bounds
 
 
+class Census(NamedTuple):
+    """All that one player's settlement needs to know of the others."""
+
+    players: int = 0
+    progressive_bets: int = 0
+    winners: Mapping[P1Hand, int] = {}
+
+
 class Round:
     """A round id exists from its first event on, opened or not: a stray bet is refunded once."""
 
     __slots__ = (
-        "betting_closed", "cards", "debits", "first_close", "id", "known", "movement", "players",
-        "revision", "seats", "stakes", "status", "table", "terms",
+        "betting_closed", "cards", "census", "debits", "first_close", "id", "known", "movement",
+        "players", "revision", "seats", "stakes", "status", "table", "terms",
     )  # fmt: skip
 
     terms: Terms
@@ -74,6 +83,8 @@ class Round:
         self.seats: set[int] = set()
         """Those that have a player."""
         self.cards: dict[Place, tuple[str, ...]] = {}
+        self.census: Census | None = None
+        """Given only where `players` is not everyone, as in one player's evidence."""
         self.revision = 0
         self.movement = Jackpot()
 

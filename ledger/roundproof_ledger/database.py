@@ -34,6 +34,12 @@ CREATE TABLE nodes (
 CREATE TABLE wallets (
     pit TEXT, operator TEXT, seq INTEGER NOT NULL, PRIMARY KEY (pit, operator)
 ) WITHOUT ROWID;
+CREATE TABLE lookups (
+    pit TEXT, field TEXT, value TEXT, at TEXT, seq INTEGER,
+    PRIMARY KEY (pit, field, value, at, seq)
+) WITHOUT ROWID;
+CREATE TABLE flags (flag TEXT PRIMARY KEY) WITHOUT ROWID;
+CREATE TABLE checkpoints (pit TEXT PRIMARY KEY, note TEXT NOT NULL) WITHOUT ROWID;
 CREATE TABLE positions (
     partition INTEGER PRIMARY KEY, last_offset INTEGER NOT NULL, pit TEXT NOT NULL,
     seq INTEGER NOT NULL

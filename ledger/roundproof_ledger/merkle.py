@@ -9,6 +9,8 @@ from hashlib import sha256
 
 Subtrees = Callable[[int, int], bytes]
 """The hash of the complete subtree of `2**level` leaves that is `index`-th from the left."""
+Ranges = Callable[[int, int], bytes]
+"""`range_hash`, from a start to an end."""
 
 HASH_BYTES = 32
 
@@ -52,8 +54,8 @@ def range_hash(subtrees: Subtrees, start: int, end: int) -> bytes:
     return root_of_edge(edge)
 
 
-def inclusion_proof(subtrees: Subtrees, index: int, size: int) -> list[bytes]:
-    return [range_hash(subtrees, *sibling) for sibling in _siblings(index, size)]
+def inclusion_proof(hash_of: Ranges, index: int, size: int) -> list[bytes]:
+    return [hash_of(*sibling) for sibling in _siblings(index, size)]
 
 
 def proves_inclusion(
@@ -67,8 +69,8 @@ def proves_inclusion(
     return leaf == root
 
 
-def consistency_proof(subtrees: Subtrees, old_size: int, size: int) -> list[bytes]:
-    return [range_hash(subtrees, *part) for part in _consistency_ranges(old_size, size)]
+def consistency_proof(hash_of: Ranges, old_size: int, size: int) -> list[bytes]:
+    return [hash_of(*part) for part in _consistency_ranges(old_size, size)]
 
 
 def proves_consistency(

@@ -8,7 +8,7 @@ secret, so a proof that shows a neighbour's leaf gives nothing to test guesses a
 """
 
 from base64 import b64decode, b64encode
-from binascii import hexlify
+from binascii import hexlify, unhexlify
 from collections.abc import Iterator
 from contextlib import contextmanager
 from hashlib import blake2s, sha256
@@ -57,6 +57,14 @@ def checked_leaf(data: bytes, salt: bytes, pit: str, seq: int) -> bytes:
         hint = "; it looks rewritten by a JSON tool, so use the original" if is_respelt else ""
         raise Tampered(pit, seq, f"is not what was hashed{hint}")
     return leaf
+
+
+def leaf_in(data: bytes) -> bytes:
+    """The leaf that an entry claims, unchecked."""
+    try:
+        return unhexlify(data[-66:-2])
+    except ValueError:
+        return b""
 
 
 def decode(data: bytes) -> Entry | None:

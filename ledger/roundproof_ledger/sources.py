@@ -6,13 +6,14 @@ An export and a topic have no index, so they are first copied into a temporary s
 from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from itertools import chain, repeat
 from pathlib import Path
 from typing import Protocol
 
 from roundproof_ledger.copying import copy_entry
 from roundproof_ledger.database import NotSqlite
 from roundproof_ledger.exports import read_export
-from roundproof_ledger.seals import Entry, instruction_in
+from roundproof_ledger.seals import Entry, decode_at, instruction_in
 from roundproof_ledger.store import Store
 
 Progress = Callable[[int], None]
@@ -44,6 +45,23 @@ def reading(source: Source, pit: str | None = None) -> Iterator[Store]:
     """A store that holds at least `pit`, or every pit."""
     with ExitStack() as stack:
         yield source.open(stack, pit)
+
+
+@contextmanager
+def searching(source: Source, pit: str | None = None) -> Iterator[Store]:
+    """The same, with the search index. A file without one is copied, and left as it is."""
+    with ExitStack() as stack:
+        store = source.open(stack, pit)
+        if not store.is_searchable:
+            if store.is_read_only:
+                pits = [pit] if pit else store.pits()
+                rows = chain.from_iterable(
+                    [zip(repeat(each), store.entries(each)) for each in pits]
+                )
+                entries = ((decode_at(data, each, seq), data) for each, (seq, data) in rows)
+                store = copied(stack, entries, pit, lambda _: None)
+            store.make_searchable()
+        yield store
 
 
 class FileSource:

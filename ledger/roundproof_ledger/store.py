@@ -13,6 +13,7 @@ from typing import NamedTuple, Self
 from roundproof_engine.pit import Pit
 from roundproof_ledger import database
 from roundproof_ledger.head import Head
+from roundproof_ledger.lookups import Indexer, Row
 from roundproof_ledger.merkle import HASH_BYTES
 from roundproof_ledger.seals import (
     Entry,
@@ -41,6 +42,7 @@ class Store:
         self._heads: dict[str, Head] = {}
         self._unsaved: list[tuple[str, int, bytes]] = []
         self._data_version: int | None = None
+        self._indexer: Indexer | None = None
 
     @classmethod
     @contextmanager
@@ -50,14 +52,22 @@ class Store:
 
     @classmethod
     @contextmanager
-    def writing(cls, path: Path, *, durable: bool = True) -> Iterator[Self]:
-        """The only writer, until it leaves. What it has not committed by then is dropped."""
+    def writing(cls, path: Path, *, for_worker: bool = False) -> Iterator[Self]:
+        """The only writer, until it leaves. What it has not committed by then is dropped.
+
+        A worker's file is only a copy, and nobody searches it. So it neither waits for the disk
+        nor keeps the search index, whose scattered writes would slow with its history.
+        """
         with (
             database.plain_errors(path),
-            closing(database.open_to_write(path, durable=durable)) as connection,
+            closing(database.open_to_write(path, durable=not for_worker)) as connection,
         ):
             store = cls(connection)
             store._begin()
+            if not for_worker:
+                store.make_searchable()
+            elif store.is_searchable:
+                connection.execute("DELETE FROM flags WHERE flag = 'searchable'")
             yield store
 
     @classmethod
@@ -67,6 +77,29 @@ class Store:
             store = cls(sql)
             store._begin()
             yield store
+
+    @property
+    def is_read_only(self) -> bool:
+        return self._data_version is None
+
+    @property
+    def is_searchable(self) -> bool:
+        return bool(self.sql.execute("SELECT 1 FROM flags WHERE flag = 'searchable'").fetchone())
+
+    def make_searchable(self) -> None:
+        """Index what is there, if nobody has, and everything from now on."""
+        self._indexer = indexer = Indexer(self.opening)
+        if self.is_searchable:
+            return
+        self.sql.execute("DELETE FROM lookups")
+        for pit in self.pits():
+            for seq, data in self.entries(pit):
+                with expecting_shape(pit, seq):
+                    indexer.take(decode_at(data, pit, seq))
+                if len(indexer.rows) > 10_000:
+                    self._save_lookups(indexer.rows)
+        self._save_lookups(indexer.rows)
+        self.sql.execute("INSERT INTO flags VALUES ('searchable')")
 
     def pits(self) -> list[str]:
         """From the entries themselves, so that no index can hide one."""
@@ -129,15 +162,42 @@ class Store:
 
     def trail(self, head: Head, round_id: str | None) -> list[Entry]:
         """A round's entries, oldest first, found by their links from the last one."""
-        entries, seq = [], self._last_of(head, round_id or "")
+        return self.chain(head, round_id, self.last_of(head, round_id or ""), "prev")
+
+    def table_trail(self, head: Head, round_id: str) -> list[Entry]:
+        """Only those that belong to no player."""
+        seq = self.last_of(head, round_id)
+        if seq and "prev_player" in (last := self.entry(head, seq)):
+            seq = last.get("prev_table")
+        return self.chain(head, round_id, seq, "prev_table")
+
+    def chain(self, head: Head, round_id: str | None, seq: int | None, link: str) -> list[Entry]:
+        entries = []
         while seq is not None:
             entry = self.entry(head, seq)
-            prev = entry.get("prev", seq)
-            if entry.get("round") != round_id or not (prev is None or prev in range(1, seq)):
+            prev = entry.get(link, seq)
+            is_earlier = prev is None or (type(prev) is int and 0 < prev < seq)
+            if entry.get("round") != round_id or not is_earlier:
                 raise Tampered(head.pit.id, seq, "is linked to a round that it is no part of")
             entries.append(entry)
             seq = prev
         return entries[::-1]
+
+    def opening(self, pit: str, round_id: str) -> Entry | None:
+        """The entry that opened a round."""
+        head = self.head(pit)
+        if head is None:
+            return None
+        unsaved = head.unsaved_rounds.get(round_id)
+        query = "SELECT max(opened) FROM rounds WHERE pit = ? AND round = ?"
+        seq = (unsaved and unsaved.opened) or self.sql.execute(query, (pit, round_id)).fetchone()[0]
+        return self.entry(head, seq) if seq else None
+
+    def open_rounds(self, pit: str) -> list[str]:
+        """Oldest first."""
+        self.save()
+        query = "SELECT round FROM rounds WHERE pit = ? AND status = 'open' ORDER BY opened"
+        return [round_id for (round_id,) in self.sql.execute(query, (pit,))]
 
     def pits_with_round(self, round_id: str, only: str | None = None) -> list[str]:
         """Where it was opened or, failing that, where it was merely named."""
@@ -146,13 +206,6 @@ class Store:
         rows = self.sql.execute(query, (round_id,)).fetchall() if round_id else []
         rows = [row for row in rows if only in (None, row[0])]
         return [pit for pit, opened in rows if opened] or [pit for pit, _ in rows]
-
-    def oldest_open_round(self, head: Head) -> Entry | None:
-        """The entry that opened it."""
-        self.save()
-        query = "SELECT min(opened) FROM rounds WHERE pit = ? AND status = 'open'"
-        (seq,) = self.sql.execute(query, (head.pit.id,)).fetchone()
-        return self.entry(head, seq) if seq else None
 
     def meter(self, head: Head) -> Entry | None:
         """The pit's latest figures, if it has rules."""
@@ -183,6 +236,8 @@ class Store:
     def append(self, head: Head, entry: Entry, data: bytes, leaf: bytes) -> None:
         head.advance(entry, leaf)
         self._unsaved.append((entry["pit"], head.size, data))
+        if self._indexer:
+            self._indexer.take(entry)
 
     def move_to(self, partition: int, position: Position) -> None:
         self.sql.execute("REPLACE INTO positions VALUES (?, ?, ?, ?)", (partition, *position))
@@ -194,6 +249,8 @@ class Store:
             self._save_entries(rows)
             for pit in {row[0] for row in rows}:
                 self._save_head(self._heads[pit])
+        if self._indexer and self._indexer.rows:
+            self._save_lookups(self._indexer.rows)
 
     def commit(self) -> None:
         self.save()
@@ -211,7 +268,7 @@ class Store:
             raise Unfinished("Another process wrote to the ledger file meanwhile; run this again.")
         self._data_version = version
 
-    def _last_of(self, head: Head, round_id: str) -> int | None:
+    def last_of(self, head: Head, round_id: str) -> int | None:
         if unsaved := head.unsaved_rounds.get(round_id):
             return unsaved.last
         query = "SELECT last FROM rounds WHERE pit = ? AND round = ?"
@@ -241,6 +298,11 @@ class Store:
 
     def _save_entries(self, rows: list[tuple[str, int, bytes]]) -> None:
         self.sql.executemany("INSERT INTO entries VALUES (?, ?, CAST(? AS TEXT))", rows)
+
+    def _save_lookups(self, rows: list[Row]) -> None:
+        rows.sort()
+        self.sql.executemany("INSERT INTO lookups VALUES (?, ?, ?, ?, ?)", rows)
+        rows.clear()
 
     def _save_head(self, head: Head) -> None:
         pit, edge = head.pit.id, b"".join(head.edge)

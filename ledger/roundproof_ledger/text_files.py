@@ -50,3 +50,19 @@ def utf8_chunks(stream: BufferedIOBase) -> Iterator[bytes]:
         decoder.decode(b"", final=True)
     except UnicodeError:
         yield _NOT_UTF_8
+
+
+def read_small(path: Path, limit: int) -> str:
+    data = bytearray()
+    with opened(path) as stream:
+        for chunk in utf8_chunks(stream):
+            data += chunk
+            if len(data) > limit:
+                raise BadInput(
+                    f"{path} is larger than the {limit:,} bytes that such a file may be."
+                )
+    try:
+        return data.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise BadInput(f"{path}, line {line}: it is not Unicode text; save it as UTF-8.") from None

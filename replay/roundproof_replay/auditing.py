@@ -5,39 +5,33 @@ but no entries. So one comparison checks every verdict, amount, link and hash, a
 the shadow is what the file's indexes should be.
 """
 
+from collections.abc import Iterable
 from contextlib import closing
 from dataclasses import asdict, dataclass, field
 from itertools import zip_longest
 from sqlite3 import Connection
 from typing import Any
 
-from roundproof_ledger import drafts
-from roundproof_ledger.book import Book, Sealed
+from roundproof_ledger.checkpoints import Checkpoint
 from roundproof_ledger.database import open_scratch
+from roundproof_ledger.lookups import Indexer, Row
 from roundproof_ledger.seals import (
-    WRONG_SHAPE,
-    Entry,
-    checked_leaf,
-    decode_at,
     expecting_shape,
-    received_in,
-    salt_of,
-    secret_in,
 )
 from roundproof_ledger.sources import Progress, Source, reading
 from roundproof_ledger.store import Store
+from roundproof_ledger.tree import Tree
 from roundproof_replay.findings import (
     Finding,
     Outcome,
-    differences,
     finding_of,
-    mismatch,
     results_are_missing,
     verdict_of,
 )
+from roundproof_replay.rewriting import Rewriter
+from roundproof_replay.trust import Trust, check_root
 from roundproof_replay.wording import Words
-from roundproof_schemas.errors import BadInput, MalformedEvent, Tampered, Unfinished
-from roundproof_schemas.parsing import MAX_EVENT_BYTES, parse_event
+from roundproof_schemas.errors import BadInput, Tampered, Unfinished
 
 ENTRIES_PER_STEP = 4096
 _INDEXES = {
@@ -50,8 +44,6 @@ _INDEXES = {
     "nodes": "SELECT * FROM nodes WHERE pit = ? ORDER BY level, position",
     "wallets": "SELECT * FROM wallets WHERE pit = ? ORDER BY operator",
 }
-_KEPT_OF_MALFORMED = ("text", "base64", "length", "sha256")
-_FORWARD_FIELDS = ("partition", "offset", "arrived_ms", "to_pit", "to_partition")
 
 
 @dataclass(slots=True)
@@ -61,6 +53,9 @@ class PitAudit:
     """How many were found to be right."""
     events: int = 0
     root: str | None = None
+    covered: int = 0
+    """How many of them a trusted checkpoint covers."""
+    signed_by: str | None = None
     findings: list[Finding] = field(default_factory=list)
 
 
@@ -74,7 +69,11 @@ class Audit:
         return verdict_of(self.findings)
 
     def as_json(self, scope: list[str]) -> dict[str, Any]:
-        pits = [asdict(pit) | {"verdict": verdict_of(pit.findings)} for pit in self.pits]
+        pits = [
+            asdict(pit)
+            | {"not_covered": pit.entries - pit.covered, "verdict": verdict_of(pit.findings)}
+            for pit in self.pits
+        ]
         return {
             "verdict": self.verdict,
             "entries": sum(pit.entries for pit in self.pits),
@@ -85,43 +84,71 @@ class Audit:
         }
 
 
-def audit(source: Source, pit: str | None = None, progress: Progress = lambda _: None) -> Audit:
-    report = Audit()
+def audit(
+    source: Source,
+    pit: str | None = None,
+    trust: Trust | None = None,
+    progress: Progress = lambda _: None,
+) -> Audit:
     try:
         with reading(source, pit) as store:
-            indexed = [str(pit) for (pit,) in store.sql.execute("SELECT pit FROM pits")]
-            pits = sorted({*store.pits(), *indexed})
-            if pit and pit not in pits:
-                raise BadInput(f"There is no pit {pit} in this ledger.")
-            for each in [pit] if pit else pits:
-                report.pits.append(audit_pit(store, each, progress))
-                report.findings += report.pits[-1].findings
+            return audit_store(store, pit, trust, progress)
     except (Tampered, Unfinished) as error:
-        report.findings.append(finding_of(error))
-    return report
+        return Audit(findings=[finding_of(error)])
+
+
+def audit_store(store: Store, pit: str | None, trust: Trust | None, progress: Progress) -> Audit:
+    indexed = [str(pit) for (pit,) in store.sql.execute("SELECT pit FROM pits")]
+    signed = [checkpoint.pit for checkpoint in trust.checkpoints] if trust else []
+    pits = sorted({*store.pits(), *indexed, *signed})
+    if pit and pit not in pits:
+        raise BadInput(f"There is no pit {pit} in this ledger.")
+    reports = [audit_pit(store, each, progress, trust) for each in ([pit] if pit else pits)]
+    findings = [finding for report in reports for finding in report.findings]
+    if trust and not reports:
+        findings.append(Finding("incomplete", "The ledger is empty, so no checkpoint covers it."))
+    return Audit(reports, findings)
 
 
 def scope_of(report: Audit, say: Words) -> list[str]:
     """What a `verified` proves, and what it does not."""
     if report.findings:
         return []
-    return [say("scope.audited"), say("scope.self_consistent"), say("scope.scanner")]
+    lines = [say("scope.audited")]
+    if not any(pit.signed_by for pit in report.pits):
+        return [*lines, say("scope.self_consistent"), say("scope.scanner")]
+    for pit in report.pits:
+        if pit.signed_by:
+            lines.append(say("scope.signed", size=pit.covered, pit=pit.pit, signer=pit.signed_by))
+        if pit.entries > pit.covered:
+            lines.append(say("scope.not_covered", count=pit.entries - pit.covered, pit=pit.pit))
+    return [*lines, say("scope.scanner")]
 
 
-def audit_pit(store: Store, pit: str, progress: Progress) -> PitAudit:
+def audit_pit(store: Store, pit: str, progress: Progress, trust: Trust | None = None) -> PitAudit:
     """A pit's audit stops at its first wrong entry: nothing after that has a sound start."""
     report = PitAudit(pit)
     with closing(open_scratch()) as scratch:
         shadow = _Shadow(scratch, store)
-        rewriter = Rewriter(shadow)
         try:
-            report.findings = _compare_entries(store, rewriter, report, progress)
+            report.findings = _compare_entries(store, Rewriter(shadow), report, progress)
             report.findings = report.findings or _compare_indexes(store, shadow, pit)
+            if not report.findings:
+                _compare_checkpoints(store, Tree(shadow, pit), report, trust)
         except (Tampered, Unfinished) as error:
             report.findings = [finding_of(error)]
-        if not report.findings and (head := shadow.head(pit)):
-            report.root = head.root.hex()
     return report
+
+
+def _compare_checkpoints(store: Store, tree: Tree, report: PitAudit, trust: Trust | None) -> None:
+    if kept := Checkpoint.latest(store, report.pit):
+        check_root(kept, tree, report.entries)
+    is_stray = ":" in report.pit  # It holds no money, so it needs no checkpoint.
+    if trust and (not is_stray or any(each.pit == report.pit for each in trust.checkpoints)):
+        for checkpoint, signer in trust.signed_for(store, report.pit):
+            check_root(checkpoint, tree, report.entries)
+            report.covered, report.signed_by = checkpoint.size, signer
+    report.root = tree.root(report.entries).hex()
 
 
 class _Shadow(Store):
@@ -130,7 +157,11 @@ class _Shadow(Store):
     def __init__(self, scratch: Connection, audited: Store) -> None:
         super().__init__(scratch)
         self.audited = audited
+        self.lookups = 0
+        """The search index is too large to hold twice, so it is compared by a sum of hashes."""
         self._begin()
+        if audited.is_searchable:
+            self._indexer = Indexer(self.opening)
 
     def data(self, pit: str, seq: int) -> bytes:
         return self.audited.data(pit, seq)
@@ -138,70 +169,14 @@ class _Shadow(Store):
     def _save_entries(self, rows: list[tuple[str, int, bytes]]) -> None:
         pass
 
+    def _save_lookups(self, rows: list[Row]) -> None:
+        self.lookups += _fingerprint(rows)
+        rows.clear()
 
-class Rewriter:
-    """Takes one recorded entry after another, and says whether it is what the book would write."""
 
-    def __init__(self, store: Store) -> None:
-        self.store = store
-        self.events = 0
-        self.owed: list[Sealed] = []
-        """Written again and not yet compared, last first."""
-        self._book = Book(store)
-
-    def check(self, pit: str, seq: int, data: bytes) -> list[Finding] | None:
-        if not self.owed:
-            entry = decode_at(data, pit, seq)
-            try:
-                problem = self._write_again(entry)
-            except WRONG_SHAPE:
-                problem = "does not have the fields that Roundproof writes"
-            if problem:
-                self._check_hash(pit, seq, data)
-                return [mismatch(entry, problem)]
-            self.owed = self._book.take_written()
-            self.owed.reverse()
-        expected, expected_data = self.owed.pop()
-        if data == expected_data:
-            return None
-        entry = decode_at(data, pit, seq)
-        self._check_hash(pit, seq, data)
-        return differences(entry, expected) or [mismatch(entry, "is not written as we write it")]
-
-    def _check_hash(self, pit: str, seq: int, data: bytes) -> None:
-        head = self.store.head(pit)
-        secret = head.secret if head else secret_in(decode_at(data, pit, seq))
-        checked_leaf(data, salt_of(secret, seq), pit, seq)
-
-    def _write_again(self, entry: Entry) -> str | None:
-        pit, kind = entry["pit"], entry["kind"]
-        if entry["seq"] == 1:
-            self._book.start_pit(pit, secret_in(entry), entry["source"])
-        elif kind == "event":
-            return self._decide_again(entry)
-        elif kind == "forward" and ":" in pit:
-            self._book.record_forward(pit, {name: entry[name] for name in _FORWARD_FIELDS})
-        else:
-            return f"is of the kind {kind}, and no event caused it"
-        return None
-
-    def _decide_again(self, entry: Entry) -> str | None:
-        self.events += 1
-        text = received_in(entry) or b""
-        try:
-            if entry.get("length", 0) > MAX_EVENT_BYTES:
-                raise MalformedEvent("it is too large")
-            event = parse_event(text)
-        except MalformedEvent as error:
-            # The reason's words come from libraries, and may change with them.
-            kept = {name: entry[name] for name in _KEPT_OF_MALFORMED if name in entry}
-            reason = entry.get("reason", str(error))
-            self._book.record_malformed(entry["pit"], reason, kept | drafts.origin_in(entry))
-            return None
-        if event.pit != entry["pit"]:
-            return f"holds an event of pit {event.pit}"
-        self._book.record(event, text, drafts.origin_in(entry))
-        return None
+def _fingerprint(rows: Iterable[Row]) -> int:
+    """Python keys its hash of text anew in each process, so a forger cannot aim at this sum."""
+    return sum(map(hash, rows))
 
 
 def _compare_entries(
@@ -228,7 +203,7 @@ def _compare_entries(
     return [results_are_missing(pit, count)] if rewriter.owed else []
 
 
-def _compare_indexes(store: Store, shadow: Store, pit: str) -> list[Finding]:
+def _compare_indexes(store: Store, shadow: _Shadow, pit: str) -> list[Finding]:
     shadow.save()
     for name, query in _INDEXES.items():
         rows = zip_longest(store.sql.execute(query, (pit,)), shadow.sql.execute(query, (pit,)))
@@ -237,6 +212,11 @@ def _compare_indexes(store: Store, shadow: Store, pit: str) -> list[Finding]:
                 problem = f"The index `{name}` of pit {pit} is not what its entries give."
                 values = _readable(recorded), _readable(recomputed)
                 return [Finding("tampered", problem, pit, None, name, *values)]
+    lookups = store.sql.execute("SELECT * FROM lookups WHERE pit = ?", (pit,))
+    if store.is_searchable and _fingerprint(lookups) != shadow.lookups:
+        return [
+            Finding("tampered", f"The search index of pit {pit} is not what its entries give.", pit)
+        ]
     return []
 
 

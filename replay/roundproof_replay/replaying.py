@@ -3,9 +3,16 @@
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
+from roundproof_ledger.checkpoints import Checkpoint
+from roundproof_ledger.head import Head
+from roundproof_ledger.merkle import proves_inclusion
+from roundproof_ledger.seals import leaf_in
 from roundproof_ledger.sources import Source, reading
+from roundproof_ledger.store import Store
+from roundproof_ledger.tree import Tree
 from roundproof_replay.findings import Finding, Outcome, finding_of, verdict_of
-from roundproof_replay.rounds import Record, find_pit, read_round, recheck
+from roundproof_replay.rounds import Record, find_pit, read_round, recheck, rules_named
+from roundproof_replay.trust import Trust, check_root
 from roundproof_replay.wording import Words
 from roundproof_schemas.errors import Tampered, Unfinished
 from roundproof_schemas.wallet import Instruction
@@ -30,15 +37,41 @@ class Replay:
         return [Instruction.model_validate(each) for each in _instructions(self)]
 
 
-def replay_round(source: Source, round_id: str, pit: str | None = None) -> Replay:
+def replay_round(
+    source: Source, round_id: str, pit: str | None = None, trust: Trust | None = None
+) -> Replay:
     try:
         with reading(source, pit) as store:
-            head = find_pit(store, round_id, pit)
-            pit = head.pit.id
-            record = read_round(store, head, round_id)
+            return replay_in(store, find_pit(store, round_id, pit), round_id, trust)
     except (Tampered, Unfinished) as error:
         return Replay(round_id, pit, [finding_of(error)])
-    return Replay(round_id, pit, recheck(record), record)
+
+
+def replay_in(store: Store, head: Head, round_id: str, trust: Trust | None = None) -> Replay:
+    try:
+        record = read_round(store, head, round_id)
+        seqs = [*rules_named(record.entries), *(entry["seq"] for entry in record.entries)]
+        for signed in trust.signed_for(store, record.pit) if trust else ():
+            check_inclusion(store, head, seqs, signed.checkpoint)
+            record.signed = signed
+        if record.signed and record.signed.checkpoint.size < record.entries[0]["seq"]:
+            raise Unfinished(
+                f"Round {round_id} is later than the checkpoint, so it is not covered."
+            )
+    except (Tampered, Unfinished) as error:
+        return Replay(round_id, head.pit.id, [finding_of(error)])
+    return Replay(round_id, head.pit.id, recheck(record), record)
+
+
+def check_inclusion(store: Store, head: Head, seqs: list[int], checkpoint: Checkpoint) -> None:
+    """Those that the checkpoint covers must be in it. Each already matches its own hash."""
+    tree, size = Tree(store, head.pit.id), checkpoint.size
+    store.entry(head, head.size)
+    check_root(checkpoint, tree, head.size)
+    for seq in (seq for seq in seqs if seq <= size):
+        leaf = leaf_in(store.data(head.pit.id, seq))
+        if not proves_inclusion(leaf, seq - 1, size, tree.proof(seq, size), checkpoint.root):
+            raise Tampered(head.pit.id, seq, "is not in the ledger that was signed")
 
 
 def record_of(replay: Replay) -> Record | None:
@@ -50,12 +83,23 @@ def scope_of(replay: Replay, say: Words) -> list[str]:
     record = replay._record
     if record is None or replay.findings:
         return []
-    return [
-        say("scope.replayed", entries=len(record.entries), as_of=record.as_of, pit=record.pit),
-        say("scope.self_consistent"),
-        say("scope.only_audit"),
-        say("scope.scanner"),
-    ]
+    lines = [say("scope.replayed", entries=len(record.entries), as_of=record.as_of, pit=record.pit)]
+    if record.signed:
+        checkpoint, signer = record.signed
+        lines.append(say("scope.round_signed", signer=signer, size=checkpoint.size))
+        if count := _not_covered(record):
+            lines.append(say("scope.not_covered", count=count, pit=record.pit))
+    else:
+        lines.append(say("scope.self_consistent"))
+    if record.only:
+        lines.append(say("scope.one_player", player="/".join(record.only)))
+    limit = "scope.no_later" if record.is_evidence else "scope.only_audit"
+    return [*lines, say(limit), say("scope.scanner")]
+
+
+def _not_covered(record: Record) -> int:
+    size = record.signed.checkpoint.size if record.signed else 0
+    return sum(entry["seq"] > size for entry in record.entries)
 
 
 def as_json(replay: Replay) -> dict[str, Any]:
@@ -66,6 +110,8 @@ def as_json(replay: Replay) -> dict[str, Any]:
         "round": replay.round,
         "as_of": record and record.as_of,
         "entries": len(record.entries) if record else 0,
+        "signed_by": record.signed.signer if record and record.signed else None,
+        "not_covered": _not_covered(record) if record else None,
         "findings": [asdict(finding) for finding in replay.findings],
         "scope": scope_of(replay, Words()),
         "instructions": _instructions(replay),

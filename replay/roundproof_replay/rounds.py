@@ -6,15 +6,17 @@ here. Only an audit proves them.
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from roundproof_engine.pit import Pit
+from roundproof_engine.round import PlayerKey
 from roundproof_ledger import drafts
 from roundproof_ledger.head import Head
 from roundproof_ledger.rule_sets import rule_sets
 from roundproof_ledger.seals import Entry, expecting_shape, jackpot_in
 from roundproof_ledger.store import Store
-from roundproof_ledger.trail import RuleSets, Trail, round_of
+from roundproof_ledger.trail import RuleSets, Trail, player_of, round_of
+from roundproof_replay import one_player
 from roundproof_replay.findings import (
     Finding,
     differences,
@@ -22,6 +24,7 @@ from roundproof_replay.findings import (
     mismatch,
     results_are_missing,
 )
+from roundproof_replay.trust import Signed
 from roundproof_schemas.errors import (
     BadInput,
     BrokenInvariant,
@@ -41,8 +44,11 @@ class Record:
     entries: list[Entry]
     rule_sets: RuleSets
     as_of: int
-    """The size of the pit's ledger when they were read."""
-    rule_entries: dict[int, Entry] = field(default_factory=dict)
+    """The last entry that is known of: the ledger's, or the evidence's."""
+    only: PlayerKey | None = None
+    """Given where the other players' entries are left out."""
+    signed: Signed | None = None
+    is_evidence: bool = False
 
 
 def find_pit(store: Store, round_id: str, pit: str | None) -> Head:
@@ -59,9 +65,21 @@ def read_round(store: Store, head: Head, round_id: str) -> Record:
     """With its rule sets, so that it can be used after the store is closed."""
     entries = store.trail(head, round_id)
     with expecting_shape(head.pit.id, entries[-1]["seq"]):
-        named = {entry["rules"] for entry in entries if entry["kind"] == "event"} - {None}
-        rules = {seq: store.entry(head, int(seq)) for seq in sorted(named)}
-    return Record(head.pit.id, round_id, entries, rule_sets(rules.__getitem__), head.size, rules)
+        rules = {seq: store.entry(head, int(seq)) for seq in rules_named(entries)}
+    return Record(head.pit.id, round_id, entries, rule_sets(rules.__getitem__), head.size)
+
+
+def rules_named(entries: list[Entry]) -> set[int]:
+    return {entry["rules"] for entry in entries if entry["kind"] == "event"} - {None}
+
+
+def owner_of(entry: Entry) -> PlayerKey | None:
+    """The player whose entry it is."""
+    if "prev_player" not in entry:
+        return None
+    if entry["kind"] == "instruction":
+        return entry["instruction"]["operator"], entry["instruction"]["player"]
+    return player_of(parse_event(entry["text"].encode()))
 
 
 def events_with_results(entries: list[Entry]) -> Iterator[tuple[Entry, list[Entry]]]:
@@ -76,7 +94,7 @@ def recheck(record: Record) -> list[Finding]:
     for entry, results in events_with_results(record.entries):
         try:
             with expecting_shape(record.pit, entry["seq"]):
-                findings = _recheck_event(trail, entry, results, record.as_of)
+                findings = _recheck_event(trail, entry, results, record)
         except (Tampered, Unfinished) as error:
             return [finding_of(error)]
         except (MalformedEvent, BrokenInvariant) as error:
@@ -86,23 +104,28 @@ def recheck(record: Record) -> list[Finding]:
     return []
 
 
-def _recheck_event(trail: Trail, entry: Entry, results: list[Entry], as_of: int) -> list[Finding]:
+def _recheck_event(
+    trail: Trail, entry: Entry, results: list[Entry], record: Record
+) -> list[Finding]:
     text = entry["text"].encode()
     event = parse_event(text)
     if event.pit != trail.pit.id or round_of(event) != trail.round.id:
         return [mismatch(entry, "holds an event of another round")]
     set_the_scene(trail, entry, results)
-    decision = trail.decide(event, text)
-    drafted = drafts.of_event(trail, entry["seq"], event, text, decision) | drafts.origin_in(entry)
-    expected = [drafted, *drafts.of_results(trail, entry["seq"], event, decision)]
+    if record.only:
+        expected = one_player.draft(trail, entry, results, event, text)
+    else:
+        decision = trail.decide(event, text)
+        expected = [drafts.of_event(trail, entry["seq"], event, text, decision)]
+        expected += drafts.of_results(trail, entry["seq"], event, decision)
+    expected[0] |= drafts.origin_in(entry)
     pairs = zip([entry, *results], expected, strict=False)
     if findings := next(filter(None, (differences(*pair) for pair in pairs)), None):
         return findings
-    if len(results) != entry["caused"]:
-        last = (results or [entry])[-1]
-        if last["seq"] == as_of and len(results) < entry["caused"]:
-            return [results_are_missing(trail.pit.id, as_of)]
-        return [mismatch(entry, f"should cause {entry['caused']} entries, not {len(results)}")]
+    if len(results) != len(expected) - 1:
+        if len(results) < len(expected) and [entry, *results][-1]["seq"] == record.as_of:
+            return [results_are_missing(record.pit, record.as_of)]
+        return [mismatch(entry, f"should cause {len(expected) - 1} entries, not {len(results)}")]
     trail.take_event(entry, event, text)
     for result in results:
         trail.take_result(result)

@@ -1,7 +1,7 @@
 """A round as a person would tell it, in words of one language. Terminals and pages lay it out."""
 
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import Literal
 
 from roundproof_engine.pit import Pit
@@ -11,6 +11,7 @@ from roundproof_ledger.trail import Trail, player_of
 from roundproof_replay.explaining import RevisionStory, amount_in, explain_revision, name_of
 from roundproof_replay.findings import Finding
 from roundproof_replay.rounds import Record, events_with_results
+from roundproof_replay.summaries import arrival_of
 from roundproof_replay.wording import Words
 from roundproof_schemas.events import (
     STREETS,
@@ -34,7 +35,7 @@ Tone = Literal["plain", "deadline", "timeout", "refused", "repeat", "warning", "
 class Moment:
     seq: int
     at: datetime
-    arrived: datetime | None
+    arrived: str | None
     tone: Tone
     text: str
     cards: Cards | None = None
@@ -113,7 +114,7 @@ class _Teller:
     def _moment(self, entry: Entry, event: Event, results: list[Entry]) -> Moment:
         say, round = self._say, self.trail.round
         parts = _what_happened(round, event, say, is_accepted=entry["verdict"] == "accepted")
-        moment = Moment(entry["seq"], event.at, _arrival(entry), _tone(entry, event), "")
+        moment = Moment(entry["seq"], event.at, arrival_of(entry), _tone(entry, event), "")
         if entry["verdict"] == "duplicate":
             parts.append(say("event.duplicate"))
         elif code := entry["code"]:
@@ -129,13 +130,6 @@ class _Teller:
             parts.append(say("event.approval", **dict(event)))
         moment.text = " ".join(parts)
         return moment
-
-
-def _arrival(entry: Entry) -> datetime | None:
-    milliseconds = entry.get("arrived_ms")
-    if type(milliseconds) is not int or not 0 < milliseconds < 10**14:
-        return None
-    return datetime.fromtimestamp(milliseconds / 1000, UTC)
 
 
 def _tone(entry: Entry, event: Event) -> Tone:

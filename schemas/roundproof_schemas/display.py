@@ -1,11 +1,25 @@
 """Showing users' text and money to people."""
 
+from decimal import Decimal
+from unicodedata import east_asian_width
+
 
 def printable(text: str) -> str:
     """Control and direction characters become escapes, so text cannot move or hide other text."""
     if text.isprintable():
         return text
     return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
+
+
+def width_of(text: str) -> int:
+    """In a terminal's columns."""
+    if text.isascii():
+        return len(text)
+    return sum(2 if east_asian_width(char) in "WF" else 1 for char in text)
+
+
+def decimal_of(minor: int, decimals: int) -> Decimal:
+    return Decimal(major_units(minor, decimals))
 
 
 def major_units(minor: int, decimals: int, thousands: str = "") -> str:

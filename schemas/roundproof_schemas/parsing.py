@@ -29,7 +29,7 @@ def parse_event(data: bytes) -> Event:
         raise MalformedEvent(TOO_LARGE)
     fields = parse_object(data)
     if b"null" in data:
-        fields = _without_nulls(fields)
+        fields = without_nulls(fields)
     try:
         event: Event = _validate(fields)
     except ValidationError as error:
@@ -81,14 +81,14 @@ def usable_pit(value: bytes | None, key: bytes | None) -> str | None:
     return pit if _is_pit(pit) else None
 
 
-def _without_nulls(value: Any, *, top: bool = True) -> Any:
+def without_nulls(value: Any, *, top: bool = True) -> Any:
     """Null means absent, except inside `meta`, which is not ours to read."""
     if isinstance(value, list):
-        return [_without_nulls(item, top=False) for item in value]
+        return [without_nulls(item, top=False) for item in value]
     if not isinstance(value, dict):
         return value
     return {
-        name: item if top and name == "meta" else _without_nulls(item, top=False)
+        name: item if top and name == "meta" else without_nulls(item, top=False)
         for name, item in value.items()
         if item is not None
     }

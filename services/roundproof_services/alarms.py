@@ -14,6 +14,7 @@ Alarm = Literal[
     "closed_round_amended",
     "partition_stopped",
     "local_copy_damaged",
+    "archive_stopped",
 ]
 
 _log = logging.getLogger("roundproof.alarm")

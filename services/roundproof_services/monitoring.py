@@ -8,6 +8,7 @@ import logging
 import re
 import socket
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -25,6 +26,21 @@ class Health(NamedTuple):
     """Why it is not live: a restart may help."""
     waiting: list[str]
     """Why it is not ready, though live."""
+
+
+class Pulse:
+    """The health of a loop that says, now and then, that it is working."""
+
+    def __init__(self, stuck_seconds: float = 60) -> None:
+        self._stuck_seconds = stuck_seconds
+        self._last = time.monotonic()
+
+    def beat(self, _count: int = 0) -> None:
+        self._last = time.monotonic()
+
+    def health(self) -> Health:
+        quiet = time.monotonic() - self._last
+        return Health([f"no progress for {quiet:.0f} s"] * (quiet > self._stuck_seconds), [])
 
 
 def host_and_port(address: str) -> tuple[str, int]:

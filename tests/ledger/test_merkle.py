@@ -1,6 +1,6 @@
 import json
 from base64 import b64decode
-from functools import cache
+from functools import cache, partial
 from hashlib import sha256
 
 from roundproof_ledger import merkle
@@ -46,16 +46,17 @@ def test_roots_and_proofs_agree_with_the_reference_at_every_size():
     def subtrees(level, index):
         return by_level[level][index]
 
+    ranges = partial(merkle.range_hash, subtrees)
     for size in range(1, len(LEAVES) + 1):
         for level, node in enumerate(merkle.extend_edge(edge, size - 1, LEAVES[size - 1])):
             by_level.setdefault(level, []).append(node)
         leaves = LEAVES[:size]
         assert merkle.root_of_edge(edge) == merkle.range_hash(subtrees, 0, size) == root(leaves)
         for index in {*range(0, size, 1 + size // 20), size - 1}:
-            proof = merkle.inclusion_proof(subtrees, index, size)
+            proof = merkle.inclusion_proof(ranges, index, size)
             assert proof == path(index, leaves)
             assert merkle.proves_inclusion(leaves[index], index, size, proof, root(leaves))
-            proof = merkle.consistency_proof(subtrees, index + 1, size)
+            proof = merkle.consistency_proof(ranges, index + 1, size)
             assert proof == subproof(index + 1, leaves, True)
             old = root(leaves[: index + 1])
             assert merkle.proves_consistency(index + 1, old, size, root(leaves), proof)

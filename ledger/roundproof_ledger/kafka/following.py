@@ -41,18 +41,23 @@ class Follower:
             raise self._fork(f"has no committed entry at offset {self.start}, as this copy has")
 
     def copy(self, records: Iterable[tuple[int, bytes]]) -> None:
-        store, last = self._store, self.last
+        last = None
         for offset, data in records:
-            if self._is_compared:
+            if self.is_new(offset, data):
                 entry = entry_at(self._partition, offset, data)
-                copy_entry(store, entry, data)
+                copy_entry(self._store, entry, data)
                 last = Position(offset, entry["pit"], entry["seq"])
-            elif last and offset == last.offset and data == store.data(last.pit, last.seq):
-                self._is_compared = True
-            else:
-                raise self._fork(f"differs from this copy of it at offset {self.start}")
-        if last and last != self.last:
+        if last:
             self.move_to(last)
+
+    def is_new(self, offset: int, data: bytes) -> bool:
+        if self._is_compared:
+            return True
+        last = self.last
+        if not last or offset != last.offset or data != self._store.data(last.pit, last.seq):
+            raise self._fork(f"differs from this copy of it at offset {self.start}")
+        self._is_compared = True
+        return False
 
     def move_to(self, last: Position) -> None:
         self.last = last

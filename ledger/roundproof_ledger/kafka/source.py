@@ -2,13 +2,12 @@
 
 from collections.abc import Iterator
 from contextlib import ExitStack
-from pathlib import Path
 
 import msgspec
 
 from roundproof_ledger.kafka.clients import partition_of
 from roundproof_ledger.kafka.cluster import Cluster
-from roundproof_ledger.kafka.following import Follower, entry_at
+from roundproof_ledger.kafka.following import entry_at
 from roundproof_ledger.kafka.reader import Record, TopicReader
 from roundproof_ledger.kafka.topics import find_topics
 from roundproof_ledger.seals import Entry
@@ -45,15 +44,6 @@ class KafkaSource:
             return sorted(meters, key=lambda meter: meter["pit"])
         except (ValueError, LookupError, TypeError):
             raise Tampered(None, None, f"{topic.name} holds a record that is no meter.") from None
-
-    def copy_into(self, ledger: Path) -> None:
-        with Store.writing(ledger) as store:
-            followers: dict[int, Follower] = {}
-            for record in self._records(self.cluster.ledger, None):
-                if record.partition not in followers:
-                    followers[record.partition] = Follower(store, record.partition)
-                followers[record.partition].copy([(record.offset, record.value)])
-            store.commit()
 
     def _records(self, name: str, pit: str | None) -> Iterator[Record]:
         (topic,) = find_topics(self.cluster, name)

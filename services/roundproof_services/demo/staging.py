@@ -7,8 +7,19 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
 
+from roundproof_engine.round import PlayerKey
+from roundproof_ledger.checkpoints import Checkpoint
 from roundproof_ledger.embedded import settle_events
+from roundproof_ledger.notes import Signer
 from roundproof_ledger.sources import FileSource, Source
+from roundproof_ledger.store import Store
+from roundproof_replay.auditing import audit_store
+from roundproof_replay.evidence import gather, verify
+from roundproof_replay.html import round_page
+from roundproof_replay.replaying import Replay
+from roundproof_replay.rounds import find_pit
+from roundproof_replay.trust import Trust
+from roundproof_replay.wording import Words
 from roundproof_schemas.errors import BadInput, Unfinished
 from roundproof_services.processes import spawn, stop
 
@@ -18,7 +29,7 @@ MARKER = ".made-by-the-demo"
 
 def clear_folder(folder: Path, names: list[str]) -> None:
     """Only the demo's own files are replaced, and only in a folder that it made its own."""
-    theirs = [path for name in names for path in folder.glob(f"{name}*")]
+    theirs = [path for name in names for path in folder.glob(name)]
     if theirs and not (folder / MARKER).exists():
         raise BadInput(f"{theirs[0]} is not the demo's to replace; choose another --dir.")
     folder.mkdir(parents=True, exist_ok=True)
@@ -42,6 +53,7 @@ def settle_on_kafka(
     from roundproof_ledger.kafka.source import KafkaSource
     from roundproof_ledger.kafka.topics import create_topics
     from roundproof_ledger.kafka.verdicts import VerdictReader
+    from roundproof_services.archiver.main import run_archiver
     from roundproof_services.local_kafka.broker import LocalKafka
 
     scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="roundproof-demo-")))
@@ -64,6 +76,22 @@ def settle_on_kafka(
                 verdicts.verdict_of(receipt)
         except Unfinished as error:
             raise Unfinished(f"The worker did not settle the events; see {log}.") from error
-    source = KafkaSource(cluster)
-    source.copy_into(ledger)
-    return source
+    run_archiver(cluster, ledger, None)
+    return KafkaSource(cluster)
+
+
+def prove(folder: Path, ledger: Path, pit: str, round_id: str, player: PlayerKey) -> Replay:
+    """Sign the pit, write one player's evidence, and check it as an outsider would."""
+    signer = Signer.create("demo.example", folder / "demo.key")
+    (folder / "demo.pub").write_text(f"{signer.verifier}\n")
+    with Store.writing(ledger) as store:
+        for audited in audit_store(store, None, None, lambda _: None).pits:
+            root = bytes.fromhex(audited.root or "")
+            Checkpoint.sign(audited.pit, audited.entries, root, signer).keep(store)
+        store.commit()
+        if checkpoint := Checkpoint.latest(store, pit):
+            evidence = gather(store, find_pit(store, round_id, pit), round_id, checkpoint, player)
+            (folder / "evidence.json").write_bytes(b"".join(evidence.chunks))
+    verified = verify(folder / "evidence.json", Trust([signer.verifier]))
+    (folder / "evidence.html").write_text(round_page(verified, Words()), encoding="utf-8")
+    return verified

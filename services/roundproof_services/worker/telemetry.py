@@ -108,7 +108,7 @@ def note_pits(partition: int, store: Store) -> None:
     for pit in _touched[partition] if partition in _touched else store.pits():
         head = store.head(pit)
         if head and head.rules:
-            oldest = store.oldest_open_round(head)
+            oldest = store.opening(pit, store.open_rounds(pit)[0]) if head.open_rounds else None
             opened_at = oldest["arrived_ms"] / 1000 if oldest else None
             facts[pit] = head.open_rounds, opened_at, head.pit.jackpot._asdict()
     _touched[partition] = set()

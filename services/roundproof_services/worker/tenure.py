@@ -96,7 +96,7 @@ class Tenure:
     async def _serve(self) -> None:
         self.state = "recovering"
         try:
-            with Store.writing(self._path, durable=False) as store:
+            with Store.writing(self._path, for_worker=True) as store:
                 async with aclosing(self._host.new_log(self.partition)) as log:
                     settler = Settler(store, log, self._source)
                     await settler.recover(self._host.rebuilding, self._progress)

@@ -1,0 +1,64 @@
+"""Checkpoints that the reader brings, and the keys by which the reader believes them."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple, Self
+
+from roundproof_ledger.checkpoints import Checkpoint
+from roundproof_ledger.notes import Verifier, trusted_signer, verifiers_in
+from roundproof_ledger.store import Store
+from roundproof_ledger.tree import Tree
+from roundproof_schemas.errors import BadInput, Tampered, Unfinished
+
+
+class Signed(NamedTuple):
+    """A checkpoint with a trusted signature."""
+
+    checkpoint: Checkpoint
+    signer: str
+
+
+@dataclass(frozen=True, slots=True)
+class Trust:
+    keys: Sequence[Verifier]
+    checkpoints: Sequence[Checkpoint] = ()
+    """If none is given, those in the ledger file are used."""
+
+    @classmethod
+    def of(cls, keys: Iterable[str], notes: Iterable[Path] = ()) -> Self | None:
+        verifiers = [verifier for given in keys for verifier in verifiers_in(given)]
+        checkpoints = [Checkpoint.load(path) for path in notes]
+        if checkpoints and not verifiers:
+            raise BadInput("A checkpoint proves nothing without its signer's key: give --trust.")
+        return cls(verifiers, checkpoints) if verifiers else None
+
+    def believe(self, checkpoint: Checkpoint) -> Signed:
+        return Signed(checkpoint, trusted_signer(checkpoint.note, self.keys))
+
+    def signed_for(self, store: Store, pit: str) -> list[Signed]:
+        """Smallest first, and at least one."""
+        given = self.checkpoints or filter(None, [Checkpoint.latest(store, pit)])
+        signed = [self.believe(checkpoint) for checkpoint in given if checkpoint.pit == pit]
+        if not signed:
+            others = ", ".join(sorted({checkpoint.pit for checkpoint in self.checkpoints}))
+            raise Unfinished(
+                f"No checkpoint is for pit {pit}{f', only for {others}' * bool(others)}."
+            )
+        return sorted(signed, key=lambda each: each.checkpoint.size)
+
+
+def check_root(checkpoint: Checkpoint, tree: Tree, size: int) -> None:
+    """`size` is how many entries the pit has."""
+    pit = checkpoint.pit
+    if size < checkpoint.size:
+        raise Unfinished(
+            f"A checkpoint covers {checkpoint.size} entries of pit {pit}, and this ledger has only "
+            f"{size}: its end is cut off, or it is an older copy."
+        )
+    if tree.root(checkpoint.size) != checkpoint.root:
+        raise Tampered(
+            None,
+            None,
+            f"The first {checkpoint.size} entries of pit {pit} are not those that were signed.",
+        )

@@ -1,0 +1,1 @@
+"""The archiver: the ledger topic, audited and signed, in a file."""

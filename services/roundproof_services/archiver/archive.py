@@ -1,0 +1,102 @@
+"""Taking entries into an archive. Each is written again from its event, and must be the same.
+
+With a key, every commit of the file is signed. So on a restart the last checkpoint vouches for all
+that the file holds, and a file that it does not vouch for is audited before anything is signed.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+from roundproof_ledger.checkpoints import Checkpoint
+from roundproof_ledger.kafka.following import Follower, entry_at
+from roundproof_ledger.kafka.reader import Record
+from roundproof_ledger.notes import Signer, trusted_signer
+from roundproof_ledger.seals import Entry
+from roundproof_ledger.sources import Progress
+from roundproof_ledger.store import Position, Store
+from roundproof_ledger.tree import Tree
+from roundproof_replay.auditing import audit_pit
+from roundproof_replay.findings import Finding
+from roundproof_replay.rewriting import Rewriter
+from roundproof_schemas.errors import BadInput, Tampered, Unfinished
+
+
+class Archive:
+    def __init__(self, store: Store, partitions: int, signer: Signer | None) -> None:
+        if store.pits() and not store.positions():
+            raise BadInput("That ledger file was not copied from Kafka; archive into another.")
+        self.followers = [Follower(store, partition) for partition in range(partitions)]
+        self.entries = 0
+        self._store = store
+        self._signer = signer
+        self._rewriter = Rewriter(store)
+        self._waiting: dict[int, list[tuple[Entry, Record]]] = defaultdict(list)
+        self._positions: dict[int, Position] = {}
+        self._unsigned: set[str] = set()
+
+    def check_what_it_holds(self, progress: Progress) -> None:
+        for pit in self._store.pits() if self._signer else ():
+            if not self._is_vouched_for(pit):
+                _stop_at(audit_pit(self._store, pit, progress).findings)
+                self._unsigned.add(pit)
+
+    def take(self, records: Iterable[Record]) -> None:
+        """An event goes in together with its results, so a reader never sees half of a close."""
+        for record in records:
+            if self.followers[record.partition].is_new(record.offset, record.value):
+                group = self._waiting[record.partition]
+                group.append((entry_at(record.partition, record.offset, record.value), record))
+                caused = group[0][0].get("caused", 0)
+                if type(caused) is not int or len(group) > caused:
+                    self._take_group(self._waiting.pop(record.partition))
+
+    def check_nothing_waits(self) -> None:
+        """Call this where the topic's committed records end."""
+        for group in self._waiting.values():
+            entry = group[0][0]
+            raise Tampered(entry["pit"], entry["seq"], "was committed without all of its results")
+
+    def commit(self) -> None:
+        for partition, position in self._positions.items():
+            self.followers[partition].move_to(position)
+        for pit in sorted(self._unsigned):
+            self._sign(pit)
+        self._store.commit()
+        self._positions.clear()
+        self._unsigned.clear()
+
+    def _take_group(self, group: list[tuple[Entry, Record]]) -> None:
+        pit = group[0][0]["pit"]
+        head = self._store.head(pit)
+        for seq, (_, record) in enumerate(group, head.size + 1 if head else 1):
+            _stop_at(self._rewriter.check(pit, seq, record.value))
+        self._positions[record.partition] = Position(record.offset, pit, seq)
+        self._unsigned.add(pit)
+        self.entries += len(group)
+
+    def _is_vouched_for(self, pit: str) -> bool:
+        head, last = self._store.head(pit), Checkpoint.latest(self._store, pit)
+        if not (head and last and self._signer):
+            return False
+        try:
+            trusted_signer(last.note, [self._signer.verifier])
+        except Unfinished:
+            return False  # The key is new.
+        return (last.pit, last.size, last.root) == (pit, head.size, head.root)
+
+    def _sign(self, pit: str) -> None:
+        head, last = self._store.head(pit), Checkpoint.latest(self._store, pit)
+        if head and self._signer:
+            tree = Tree(self._store, pit)
+            if last and not tree.extends(last.size, last.root, head.size, head.root):
+                raise Tampered(pit, head.size, f"does not extend the checkpoint at {last.size}")
+            Checkpoint.sign(pit, head.size, head.root, self._signer).keep(self._store)
+
+
+def _stop_at(findings: list[Finding] | None) -> None:
+    if findings:
+        first = findings[0]
+        values = f" ({first.field}: recorded {first.recorded!r}, recomputed {first.recomputed!r})"
+        raise Tampered(
+            None, None, first.problem.removesuffix(".") + values * bool(first.field) + "."
+        )

@@ -1,0 +1,90 @@
+"""Reading the ledger topic into an archive: up to now, or for as long as it runs."""
+
+import logging
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from roundproof_ledger.kafka.cluster import Cluster
+from roundproof_ledger.kafka.reader import TopicReader
+from roundproof_ledger.kafka.topics import Topic, find_topics
+from roundproof_ledger.notes import Signer
+from roundproof_ledger.sources import Progress
+from roundproof_ledger.store import Store
+from roundproof_schemas.errors import Tampered, Unfinished, Unsafe
+from roundproof_services.alarms import raise_alarm
+from roundproof_services.archiver.archive import Archive
+from roundproof_services.monitoring import Pulse
+
+CHECK_SECONDS = 10
+_log = logging.getLogger("roundproof.archiver")
+
+
+def run_archiver(
+    cluster: Cluster,
+    ledger: Path,
+    signer: Signer | None,
+    *,
+    every: float = 1,
+    following: Pulse | None = None,
+    progress: Progress = lambda _: None,
+) -> int:
+    """Commits, and signs, at most once in `every` seconds. Gives the number of new entries."""
+    (topic,) = find_topics(cluster, cluster.ledger)
+    try:
+        with Store.writing(ledger) as store:
+            archive = Archive(store, topic.partitions, signer)
+            archive.check_what_it_holds(progress)
+            starts = {number: each.start for number, each in enumerate(archive.followers)}
+            with TopicReader(cluster, topic, starts) as reader:
+                _catch_up(archive, reader, every, progress)
+                if following:
+                    _log.info("The archive is up to date, and following.")
+                    _follow(archive, reader, every, following, lambda: _check_topic(cluster, topic))
+            return archive.entries
+    except (Tampered, Unsafe) as error:
+        raise_alarm("archive_stopped", str(error))
+        raise Tampered(None, None, "The archive has stopped, and signed none of that.") from error
+
+
+def _catch_up(archive: Archive, reader: TopicReader, every: float, progress: Progress) -> None:
+    for partition, end in reader.ends().items():
+        archive.followers[partition].check_length(end)
+    committed_at = time.monotonic()
+    for records in reader.until_now():
+        archive.take(records)
+        progress(len(records))
+        if time.monotonic() - committed_at > every:
+            archive.commit()
+            committed_at = time.monotonic()
+    for follower in archive.followers:
+        follower.check_compared()
+    archive.check_nothing_waits()
+    archive.commit()
+
+
+def _follow(
+    archive: Archive, reader: TopicReader, every: float, pulse: Pulse, check: Callable[[], bool]
+) -> None:
+    committed_at, checked_at = time.monotonic(), 0.0
+    while True:
+        archive.take(reader.poll())
+        if time.monotonic() - committed_at > every:
+            archive.commit()
+            committed_at = time.monotonic()
+        if time.monotonic() - checked_at > CHECK_SECONDS:
+            if check():
+                pulse.beat()
+            checked_at = time.monotonic()
+
+
+def _check_topic(cluster: Cluster, topic: Topic) -> bool:
+    """Whether Kafka answered."""
+    try:
+        (now,) = find_topics(cluster, topic.name)
+    except Unfinished as error:
+        _log.warning("%s", error)
+        return False
+    if now != topic:
+        raise Unsafe(f"The topic {topic.name} was made again, or given more partitions.")
+    return True

@@ -1,0 +1,83 @@
+import json
+
+from kafka import KafkaProducer
+
+from roundproof_ledger.kafka.clients import partition_of
+from roundproof_services.processes import spawn, stop
+from tests.support.cases import simulated
+from tests.support.commands import COMMAND, run, wait_for
+from tests.support.forgery import execute, resealed
+from tests.support.play import Game
+from tests.support.signed import APPROVED, disputed
+
+
+def as_bytes(events):
+    return [json.dumps(event).encode() for event in events]
+
+
+def test_an_archive_follows_through_kills_is_readable_meanwhile_and_signs(site, tmp_path):
+    file, key, events = tmp_path / "archive.ledger", tmp_path / "key", simulated(60, pits=3)
+    trust = "--trust", run("keygen", "--name", "a.example", "--out", key).out.strip()
+    command = ["archive", *site.source, "--ledger", str(file), "--key", str(key)]
+    site.start()
+
+    def archived():
+        report = run("audit", "--ledger", file, "--json").json if file.exists() else {"events": 0}
+        return report["events"]
+
+    for start in range(0, len(events), 700):
+        before = archived()
+        follower = spawn([*COMMAND, *command, "--follow", "--every", "0.1"], tmp_path / "log")
+        try:
+            site.publish(events[start : start + 700])
+            wait_for(lambda before=before: archived() > before, "the archive to grow")
+        finally:
+            follower.kill()
+            follower.wait()
+        assert all(
+            pit["not_covered"] == 0
+            for pit in run("audit", "--ledger", file, *trust, "--json").json["pits"]
+        )
+    site.judge()
+    (tmp_path / "old.note").write_bytes(run("checkpoint", "--ledger", file, "--pit", "pit-1").raw)
+    follower = spawn([*COMMAND, *command, "--follow"], tmp_path / "last")
+    wait_for(lambda: "and following" in (tmp_path / "last").read_text(), "the rest")
+    assert archived() == len(events)
+    stop(follower)
+    assert follower.returncode == 0
+    run("audit", *site.source, "--pit", "pit-1", "--checkpoint", tmp_path / "old.note", *trust)
+    execute(file, "UPDATE pits SET edge = zeroblob(length(edge))")
+    assert "ALARM archive_stopped" in run(*command, status=1).err
+
+
+def test_an_archive_stops_at_an_entry_that_the_rules_do_not_give_and_at_a_fork(site, tmp_path):
+    game, file = Game(), tmp_path / "archive.ledger"
+    game.play()
+    site.publish(as_bytes(game.events))
+    worker = site.start()
+    site.judge()
+    worker.stop()
+    run("archive", *site.source, "--ledger", file)
+    lines = run("export", "entries", *site.source).raw.splitlines()
+    producer = KafkaProducer(**site.cluster.client_options())
+    forged = resealed(lines, b'"seq":%d,' % len(lines), b'"seq":%d,' % (len(lines) + 1))[-1]
+    producer.send(site.cluster.ledger, forged, b"main", partition=partition_of("main", 3)).get(10)
+    producer.close()
+    assert "no event caused it" in run("archive", *site.source, "--ledger", file, status=1).err
+    assert run("export", "entries", "--ledger", file).raw.splitlines() == lines
+    execute(file, "UPDATE positions SET last_offset = last_offset - 1")
+    assert "differs from this copy" in run("archive", *site.source, "--ledger", file, status=1).err
+
+
+def test_amendments_and_find_through_kafka(site):
+    bad = disputed().events[2] | {"id": "bad", "amount": 10.5, "debit": "half-a-cent"}
+    site.publish(as_bytes([*disputed().events, bad]))
+    site.start()
+    site.wait_until_settled()
+    void = "void", "r1", *site.source, "--case", "c1", *APPROVED, "--yes"
+    assert "accepted, as entry" in run(*void).out
+    assert "nothing more is paid" in run(*void).out
+    wait_for(
+        lambda: run("export", "wallet", *site.source).raw.count(b'"kind":"void"') == 2, "the void"
+    )
+    assert "should have cancelled" in run("find", *site.source, "--debit", "half-a-cent").out

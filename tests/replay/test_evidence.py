@@ -1,0 +1,120 @@
+import copy
+import json
+from hashlib import sha256
+from random import Random
+
+import pytest
+
+from roundproof_replay.wording import phrases
+from tests.support.chaos import PLAYERS, disorderly
+from tests.support.commands import run
+from tests.support.signed import APPROVED, HOSTILE, Signed, disputed
+
+ANN = "--operator", "acme", "--player", "ann"
+BOTH = pytest.mark.parametrize("only", [(), ANN], ids=["round", "player"])
+
+
+def status_of(signed, fields):
+    (signed.folder / "changed.json").write_text(json.dumps(fields))
+    return signed.verify(signed.folder / "changed.json", "--json", status=None).status
+
+
+@BOTH
+def test_evidence_verifies_alone_and_says_what_it_does_not_prove(only, signed):
+    file = signed.evidence(*only)
+    signed.ledger.unlink()
+    out = signed.verify(file).out
+    for words in ("Verdict: verified", "cannot rule out a later", "divided by 2", "as of entry"):
+        assert words in out
+    assert status_of(signed, dict(sorted(json.loads(file.read_text()).items()))) == 0
+
+
+def test_a_players_evidence_holds_nothing_of_the_others_and_nothing_to_guess_against(signed):
+    text = signed.evidence(*ANN).read_text()
+    assert "secret" not in text
+    entries = run("export", "entries", *signed.source).raw.splitlines()
+    assert json.loads(entries[0])["secret"] not in text
+    for line in entries:  # Even someone who guesses an entry exactly cannot make its leaf.
+        assert sha256(b"\0" + line[:-75]).hexdigest() != json.loads(line)["hash"]
+    salts = [each["salt"] for each in json.loads(text)["entries"]]
+    assert len(set(salts)) == len(salts)
+
+
+def paths_in(value, path=()):
+    if isinstance(value, dict | list):
+        for key in value if isinstance(value, dict) else range(len(value)):
+            yield (*path, key)
+            yield from paths_in(value[key], (*path, key))
+
+
+@BOTH
+def test_no_field_can_be_changed_or_left_out(only, signed):
+    whole, random = json.loads(signed.evidence(*only).read_text()), Random(4)
+    paths = list(paths_in(whole))
+    assert (status_of(signed, whole), len(paths) > 200) == (0, True)
+    for *parents, key in paths:
+        for removing in (False, True) if len(parents) < 2 else (False,):
+            place = changed = copy.deepcopy(whole)
+            for step in parents:
+                place = place[step]
+            if removing or not isinstance(place[key], int | str | None):
+                del place[key]
+            elif isinstance(place[key], str):
+                at = random.randrange(len(place[key]))
+                place[key] = place[key][:at] + "AB"[place[key][at] == "A"] + place[key][at + 1 :]
+            else:
+                place[key] = place[key] + 1 if place[key] else {"operator": "acme", "player": "ann"}
+            assert status_of(signed, changed) != 0, (parents, key)
+    assert status_of(signed, whole | {"paid": 1}) == 2
+    if only:
+        assert status_of(signed, whole | {"player": None}) == 3
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_each_players_evidence_verifies_however_disorderly_the_round(seed, tmp_path):
+    game, _ = disorderly(seed)
+    signed = Signed(tmp_path, game.events)
+    for round, player in {(e["round"], e["player"]) for e in game.events if "player" in e}:
+        file = signed.evidence("--operator", "acme", "--player", player, round=round)
+        signed.verify(file)
+        assert not any(f'\\"{other}\\' in file.read_text() for other in set(PLAYERS) - {player})
+
+
+def test_an_amendment_after_the_checkpoint_is_left_out_with_a_warning(signed, tmp_path):
+    run("void", "r1", *signed.source, "--case", "c", *APPROVED, "--yes")
+    options = "--checkpoint", signed.note, "--out", tmp_path / "old.json"
+    assert "4 later entries" in run("evidence", "r1", *signed.source, *options).err
+    assert "voided" not in signed.verify(tmp_path / "old.json").out
+
+
+def test_evidence_that_is_cut_huge_or_deep_gets_a_clear_error(signed):
+    file = signed.evidence()
+    file.write_bytes(file.read_bytes()[:3000])
+    assert "cut short" in signed.verify(file, status=3).err
+    file.write_text('{"format":"roundproof-evidence","rules":' + "[" * 100_000)
+    assert "nested too deeply" in signed.verify(file, status=2).err
+    with file.open("wb") as sparse:
+        sparse.truncate(2 << 30)
+    assert "not an evidence file" in signed.verify(file, status=2).err
+
+
+def test_both_languages_have_the_same_phrases():
+    assert phrases("en").keys() == phrases("zh").keys()
+
+
+@pytest.mark.parametrize(("lang", "words"), [("en", "Verdict: verified"), ("zh", "累积奖池")])
+@pytest.mark.parametrize("video", ["https://video.example/r1", "javascript:alert(1)"])
+def test_the_page_stands_alone_and_keeps_text_as_text(lang, words, video, page, tmp_path):
+    signed = Signed(tmp_path, disputed(dealer=HOSTILE, video=video).events)
+    signed.verify(signed.evidence(), "--html", tmp_path / "page.html", "--lang", lang)
+    requests = []
+    page.on("request", lambda request: requests.append(request.url))
+    page.set_viewport_size({"width": 375, "height": 700})
+    page.goto((tmp_path / "page.html").as_uri())
+    text = page.inner_text("main")
+    assert all(each in text for each in (words, HOSTILE, video, "kim"))
+    assert (len(requests), page.locator("script").count()) == (1, 0)
+    assert page.locator("a").count() == video.startswith("https")
+    assert page.locator(".felt .card").count() == 5 + 3 * (2 + 5)
+    assert page.evaluate("document.documentElement.scrollWidth") <= 375
+    assert page.pdf().startswith(b"%PDF")
