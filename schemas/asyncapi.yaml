@@ -1,0 +1,261 @@
+asyncapi: 3.0.0
+id: urn:roundproof
+info:
+  title: Roundproof
+  version: "1"
+  description: |
+    Settlement of live Progressive Texas Hold'em Bonus. The operations are the worker's: game
+    servers send what it receives, and wallets, auditors and displays receive what it sends.
+
+    - Every record is one JSON object in UTF-8, keyed by its pit. Amounts are 64-bit integers in
+      the currency's minor unit.
+    - A pit's partition is murmur2 of its key, as in Java's client, and is the same in all four
+      topics. The count is chosen when they are created (6 by default) and can never change.
+    - Workers write in transactions, so every reader sets `isolation.level=read_committed`.
+    - Readers tolerate fields and kinds that they do not know.
+    - `roundproof`, in the topics' names, is the default of the `--prefix` setting.
+    - `roundproof topics create` also turns off unclean leader election, and sets
+      `min.insync.replicas` to one less than the replication, and at least 1.
+defaultContentType: application/json
+
+servers:
+  local:
+    host: localhost:9092
+    protocol: kafka
+    description: A broker on your own machine, such as that of `roundproof kafka run`.
+
+channels:
+  events:
+    address: roundproof.events
+    description: What happened at the tables. Order in the log decides, never a clock.
+    messages:
+      event: {$ref: "#/components/messages/event"}
+    bindings:
+      kafka:
+        bindingVersion: 0.5.0
+        partitions: 6
+        topicConfiguration:
+          cleanup.policy: [delete]
+          retention.ms: -1
+          retention.bytes: -1
+          message.timestamp.type: LogAppendTime
+  ledger:
+    address: roundproof.ledger
+    description: Every event with its verdict, and all that it caused. Enough to replay any round.
+    messages:
+      entry: {$ref: "#/components/messages/entry"}
+    bindings:
+      kafka:
+        bindingVersion: 0.5.0
+        partitions: 6
+        topicConfiguration:
+          cleanup.policy: [delete]
+          retention.ms: -1
+          retention.bytes: -1
+  wallet:
+    address: roundproof.wallet
+    description: The money that flows back to players. Whoever reads it sees every operator's.
+    messages:
+      instruction: {$ref: "#/components/messages/instruction"}
+    bindings:
+      kafka:
+        bindingVersion: 0.5.0
+        partitions: 6
+        topicConfiguration:
+          cleanup.policy: [delete]
+          retention.ms: -1
+          retention.bytes: -1
+  meters:
+    address: roundproof.meters
+    description: Each pit's latest jackpot figures.
+    messages:
+      meter: {$ref: "#/components/messages/meter"}
+    bindings:
+      kafka:
+        bindingVersion: 0.5.0
+        partitions: 6
+        topicConfiguration:
+          cleanup.policy: [compact]
+
+operations:
+  receiveEvents:
+    action: receive
+    channel: {$ref: "#/channels/events"}
+    summary: Give each record one verdict. A malformed one is kept, with the reason.
+    bindings:
+      kafka:
+        bindingVersion: 0.5.0
+        groupId: {type: string, default: roundproof.workers}
+  forwardEvents:
+    action: send
+    channel: {$ref: "#/channels/events"}
+    summary: Pass a record from a wrong partition to its pit's own, with its value unchanged.
+  sendEntries:
+    action: send
+    channel: {$ref: "#/channels/ledger"}
+    summary: Append to each pit's ledger. Game servers read their verdicts here.
+  sendInstructions:
+    action: send
+    channel: {$ref: "#/channels/wallet"}
+    summary: Instruct wallets, in the transaction that writes the ledger's entries.
+  sendMeters:
+    action: send
+    channel: {$ref: "#/channels/meters"}
+    summary: Publish the jackpot's figures, in that same transaction.
+
+components:
+  # The payloads' files are JSON Schema 2020-12, and keep to keywords that mean the same in
+  # draft 7, which is the draft that every AsyncAPI tool reads.
+  messages:
+    event:
+      title: Event
+      summary: At most 64 KiB. After a crash, publish it again unchanged; a repeat has no effect.
+      headers:
+        type: object
+        properties:
+          roundproof-origin:
+            type: string
+            pattern: ^([0-9]{1,9}):([0-9]{1,18}):(-?[0-9]{1,18})$
+            description: >-
+              On a forwarded record, `partition:offset:arrived_ms` of where it was first
+              published. Workers set it; game servers do not.
+      payload:
+        schemaFormat: application/schema+json;version=draft-07
+        schema: {$ref: json/event.schema.json}
+      bindings:
+        kafka:
+          bindingVersion: 0.5.0
+          key: &pit # An anchor, since AsyncAPI's JSON Schema refuses a $ref here.
+            type: string
+            pattern: ^[A-Za-z0-9._-]{1,64}$
+            description: The pit's name, in UTF-8.
+      examples:
+        - name: ante
+          summary: An ante of USD 10.00, which the wallet has already debited as `d3`.
+          payload:
+            v: 1
+            id: e3
+            type: bet_placed
+            pit: main
+            at: "2026-03-01T20:00:03Z"
+            round: r1
+            operator: acme
+            player: ann
+            bet: ante
+            amount: 1000
+            currency: USD
+            debit: d3
+            seat: 1
+        - name: forwardedClose
+          summary: A close that was first published to partition 2, at offset 41.
+          headers:
+            roundproof-origin: "2:41:1772395211004"
+          payload:
+            v: 1
+            id: e11
+            type: round_closed
+            pit: main
+            at: "2026-03-01T20:00:11Z"
+            round: r1
+
+    entry:
+      title: Ledger entry
+      summary: "`seq` counts from 1 with no gaps, per pit."
+      payload:
+        schemaFormat: application/schema+json;version=draft-07
+        schema: {$ref: json/entry.schema.json}
+      bindings:
+        kafka:
+          bindingVersion: 0.5.0
+          key:
+            type: string
+            pattern: ^([A-Za-z0-9._-]{1,64}|stray:[0-9]+)$
+            description: >-
+              The pit's name, or `stray:N` for partition N's own ledger of the records that it
+              forwarded or could give to no pit.
+      examples:
+        - name: acceptedClose
+          summary: The verdict on a close. The two entries that it caused come next.
+          payload:
+            v: 1
+            pit: main
+            seq: 13
+            kind: event
+            engine: 1
+            round: r1
+            prev: 12
+            prev_table: 12
+            rules: 2
+            type: round_closed
+            id: e11
+            verdict: accepted
+            code: null
+            caused: 2
+            partition: 3
+            offset: 10
+            arrived_ms: 1772395211004
+            text: '{"v":1,"id":"e11","type":"round_closed","pit":"main","at":"2026-03-01T20:00:11Z","round":"r1"}'
+            hash: 035264ad72f0faaa964938ea0b638c3f63e1fa943e9812edc8dc53d625f97724
+
+    instruction:
+      title: Wallet instruction
+      summary: Add `amount` to the player's balance, once per `id`, whatever the `kind`.
+      description: >-
+        A negative amount is applied or booked as debt, never skipped. `seq` counts from 1 with no
+        gaps, per pit and operator.
+      payload:
+        schemaFormat: application/schema+json;version=draft-07
+        schema: {$ref: json/instruction.schema.json}
+      bindings:
+        kafka:
+          bindingVersion: 0.5.0
+          key: *pit
+      examples:
+        - name: settlement
+          summary: A win with a pair. The ante pushes and the flop bet pays 1:1.
+          payload:
+            v: 1
+            id: 08ea0e88-1078-5ac0-8981-51ed9c43f678
+            seq: 1
+            kind: settlement
+            pit: main
+            table: T1
+            round: r1
+            operator: acme
+            player: ann
+            currency: USD
+            revision: 1
+            amount: 5000
+            staked: 3000
+            returned: 5000
+            lines:
+              - {bet: ante, debit: d3, stake: 1000, returned: 1000, outcome: push}
+              - {bet: flop, debit: d6, stake: 2000, returned: 4000, outcome: win}
+            reason: null
+            at: "2026-03-01T20:00:11.000000Z"
+
+    meter:
+      title: Jackpot meter
+      summary: The five figures are decimal strings in minor units, exact to four places.
+      payload:
+        schemaFormat: application/schema+json;version=draft-07
+        schema: {$ref: json/meter.schema.json}
+      bindings:
+        kafka:
+          bindingVersion: 0.5.0
+          key: *pit
+      examples:
+        - name: seeded
+          summary: A meter of USD 10,000.00, seeded by the house.
+          payload:
+            v: 1
+            pit: main
+            seq: 15
+            currency: USD
+            decimals: 2
+            open_rounds: 0
+            meter: "1000000.0000"
+            reserve: "0.0000"
+            contributed: "0.0000"
+            house: "1000000.0000"
+            awarded: "0.0000"
