@@ -4,10 +4,12 @@ import json
 import os
 import shutil
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from confluent_kafka import Producer
 
-from tests.support.commands import run
+from tests.support.commands import run, wait_for
 from tests.support.play import Game
 from tests.support.real_parts import ROOT, program
 
@@ -32,13 +34,40 @@ def play_round(java, tmp_path_factory):
     )
 
 
-def test_java_publishes_a_round_and_reads_only_its_instructions(play_round, site):
-    site.start()
+def published_round(site):
+    """The example's round, which has a new id on each run."""
+    with site.reader(site.cluster.events) as reader:
+
+        def new_rounds():
+            rounds = {json.loads(record.value).get("round") for record in reader.poll(0.1)}
+            return rounds - {None, "r1"}
+
+        return wait_for(new_rounds, "the example's round").pop()
+
+
+def abort_a_payout(cluster, round):
+    """What a worker leaves on the topic when it dies before its commit."""
+    payout = {"id": "aborted", "kind": "settlement", "round": round, "player": "ann"}
+    value = json.dumps(payout | {"amount": 1, "currency": "USD"})
+    settings = {"bootstrap.servers": cluster.kafka, "partitioner": "murmur2"}
+    producer = Producer(settings | {"transactional.id": f"{cluster.prefix}.crashed"})
+    producer.init_transactions(30)
+    producer.begin_transaction()
+    producer.produce(cluster.wallet, value, PIT)
+    assert producer.flush(30) == 0
+    producer.abort_transaction(30)
+
+
+def test_java_publishes_a_round_and_reads_only_its_committed_instructions(play_round, site):
     earlier = Game(PIT)
     earlier.play()
     site.publish([json.dumps(event).encode() for event in earlier.events])
 
-    ran = play_round(site.cluster.kafka, PIT, site.cluster.prefix)
+    with ThreadPoolExecutor() as background:
+        playing = background.submit(play_round, site.cluster.kafka, PIT, site.cluster.prefix)
+        abort_a_payout(site.cluster, published_round(site))
+        site.start()
+        ran = playing.result()
 
     assert ran.returncode == 0, ran.stderr
     printed = [line.split() for line in ran.stdout.splitlines()]
