@@ -83,6 +83,16 @@ services:
     volumes: ["archive:/data"]
     ports: ["127.0.0.1:9403:9400"]
 
+  deliver:
+    <<: *service
+    profiles: [deliver] # Put your operators in deploy/delivery.toml first.
+    command: [deliver, --config, /etc/roundproof/delivery.toml]
+    environment:
+      <<: *environment
+      ACME_WEBHOOK_SECRET: ${ACME_WEBHOOK_SECRET:-}
+    volumes: ["./deploy/delivery.toml:/etc/roundproof/delivery.toml:ro"]
+    ports: ["127.0.0.1:9404:9400"]
+
   simulator:
     <<: *roundproof
     profiles: [simulator]

@@ -57,6 +57,12 @@ groups:
         annotations:
           summary: A publisher is sending malformed events.
 
+      - alert: RoundproofDeliveryParked
+        expr: roundproof_delivery_parked == 1
+        labels: { severity: page }
+        annotations:
+          summary: "The players of {{ $labels.operator }} are not being paid."
+
       - alert: RoundproofAlarm
         expr: increase(roundproof_alarms_total[10m]) > 0
         labels: { severity: ticket }

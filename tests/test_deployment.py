@@ -41,7 +41,7 @@ def test_each_service_runs_a_command_that_the_program_accepts(services, monkeypa
     ours = [service for service in services.values() if "build" in service]
     assert len(ours) >= 4
     for service in ours:
-        assert set(service["environment"]) <= known
+        assert {name for name in service["environment"] if "ROUNDPROOF" in name} <= known
         command, arguments = get_command(app), list(service["command"])
         while hasattr(command, "commands"):
             command = command.commands[arguments.pop(0)]

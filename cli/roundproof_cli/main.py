@@ -4,13 +4,31 @@ import logging
 import os
 import signal
 import sys
+from importlib import import_module
 from typing import Annotated, NoReturn
 
 import typer
 
-from roundproof_cli import amending, checking, demo, exporting, finding, proving, running, settling
 from roundproof_cli.terminal import warn
 from roundproof_schemas.errors import RoundproofError
+
+GROUPS = (
+    "demo",
+    "settling",
+    "running",
+    "exporting",
+    "finding",
+    "checking",
+    "proving",
+    "amending",
+    "delivering",
+    "wallet_checking",
+    "reconciling",
+    "browsing",
+    "reporting",
+    "watching",
+    "ruling",
+)
 
 app = typer.Typer(
     help="Settlement and audit for live Progressive Texas Hold'em Bonus.\n\n"
@@ -23,8 +41,8 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for group in (demo, settling, running, exporting, finding, checking, proving, amending):
-    app.add_typer(group.commands)
+for group in GROUPS:
+    app.add_typer(import_module(f"roundproof_cli.{group}").commands)
 
 
 def _show_version(wanted: bool) -> None:

@@ -91,6 +91,11 @@ def status(kafka: Kafka, prefix: Prefix = PREFIX, as_json: AsJson = False) -> No
         if each["partition"] not in with_pits
     ]
     show(*columns(rows, right=(1, 3, 4, 5, 6)), "", "Lag counts the partition's unsettled records.")
+    if now["deliveries"]:
+        rows = [
+            [each["operator"], each["lag_offsets"], each["parked"]] for each in now["deliveries"]
+        ]
+        show("", *columns([["delivery to", "offsets behind", "parked because"], *rows], right=[1]))
 
 
 @kafka_commands.command("run", epilog="Example: roundproof kafka run --dir kafka-data --port 9092")

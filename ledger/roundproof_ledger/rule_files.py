@@ -1,12 +1,11 @@
 """Reading a rule set from TOML or JSON."""
 
-import tomllib
 from pathlib import Path
 from typing import Any
 
 from pydantic import ValidationError
 
-from roundproof_ledger.text_files import read_small
+from roundproof_ledger.text_files import parse_toml, read_small
 from roundproof_schemas.complaints import about_field, most_telling
 from roundproof_schemas.errors import BadInput, MalformedEvent
 from roundproof_schemas.parsing import parse_object, without_nulls
@@ -19,7 +18,9 @@ def load_rules(path: Path) -> Rules:
     """By its content, not its name. A `rules_published` event will do too."""
     text = read_small(path, MAX_RULES_BYTES)
     try:
-        fields: Any = parse_object(text.encode()) if text.lstrip().startswith("{") else _toml(text)
+        fields: Any = (
+            parse_object(text.encode()) if text.lstrip().startswith("{") else parse_toml(text, path)
+        )
         if fields.get("type") == "rules_published":
             fields = fields.get("rules")
         return Rules.model_validate(without_nulls(fields))
@@ -29,10 +30,3 @@ def load_rules(path: Path) -> Rules:
     except MalformedEvent as error:
         cause = error
     raise BadInput(f"{path} is not a rule set: {cause}{'' if str(cause)[-1] == '?' else '.'}")
-
-
-def _toml(text: str) -> dict[str, Any]:
-    try:
-        return tomllib.loads(text.replace("\r\n", "\n").replace("\r", "\n"))
-    except (ValueError, RecursionError) as error:
-        raise MalformedEvent(f"it is neither TOML nor a JSON object: {error}") from None

@@ -3,12 +3,13 @@
 import codecs
 import json
 import sys
+import tomllib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from io import BufferedIOBase
 from itertools import chain
 from pathlib import Path
-from typing import cast
+from typing import Any, cast
 
 from roundproof_schemas.errors import BadInput
 
@@ -66,3 +67,14 @@ def read_small(path: Path, limit: int) -> str:
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise BadInput(f"{path}, line {line}: it is not Unicode text; save it as UTF-8.") from None
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    return parse_toml(read_small(path, 1 << 20), path)
+
+
+def parse_toml(text: str, path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(text.replace("\r\n", "\n").replace("\r", "\n"))
+    except (ValueError, RecursionError) as error:
+        raise BadInput(f"{path} is not TOML: {error}.") from None

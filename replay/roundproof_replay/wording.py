@@ -1,4 +1,4 @@
-"""The words of stories and pages. Each language has a file in `words`, with the same keys."""
+"""The words of stories and pages. Each language has its files in `words`, with the same keys."""
 
 import tomllib
 from functools import cache
@@ -19,8 +19,9 @@ class Words:
 
 @cache
 def phrases(language: Language) -> dict[str, str]:
-    text = files(__package__).joinpath("words", f"{language}.toml").read_text(encoding="utf-8")
-    sections = tomllib.loads(text).items()
-    return {
-        f"{name}.{key}": phrase for name, section in sections for key, phrase in section.items()
-    }
+    found = {}
+    for file in files(__package__).joinpath("words").iterdir():
+        if file.name.startswith(f"{language}."):
+            for name, section in tomllib.loads(file.read_text(encoding="utf-8")).items():
+                found |= {f"{name}.{key}": phrase for key, phrase in section.items()}
+    return found

@@ -15,6 +15,8 @@ Alarm = Literal[
     "partition_stopped",
     "local_copy_damaged",
     "archive_stopped",
+    "delivery_parked",
+    "delivery_failing",
 ]
 
 _log = logging.getLogger("roundproof.alarm")

@@ -54,3 +54,5 @@ def logged(*, as_json: bool, verbose: bool) -> Iterator[None]:
     except RoundproofError as error:
         logging.getLogger("roundproof").error("%s", error)
         raise SystemExit(error.exit_status) from error
+    finally:
+        logging.getLogger().removeHandler(handler)

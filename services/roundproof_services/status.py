@@ -8,6 +8,7 @@ from roundproof_ledger.kafka.following import entry_at, event_after
 from roundproof_ledger.kafka.reader import TopicReader
 from roundproof_ledger.kafka.source import KafkaSource
 from roundproof_ledger.kafka.topics import Topic, find_topics
+from roundproof_services.delivery.requests import deliveries
 
 COUNTED_EXACTLY = 2_000
 """A longer lag is given in offsets, of which commit markers take a few."""
@@ -26,7 +27,7 @@ def status(cluster: Cluster) -> dict[str, Any]:
         | {"jackpot": {name: meter[name] for name in meter if name not in _NOT_JACKPOT}}
         for meter in KafkaSource(cluster).meters()
     ]
-    return {"pits": pits, "partitions": partitions}
+    return {"pits": pits, "partitions": partitions, "deliveries": deliveries(cluster)}
 
 
 _NOT_JACKPOT = ("v", "pit", "seq", "open_rounds")

@@ -24,6 +24,7 @@ import roundproof
 from roundproof_ledger.kafka.clients import admin
 from roundproof_ledger.kafka.cluster import Cluster
 from roundproof_ledger.kafka.topics import create_topics
+from roundproof_services.delivery.bookmarks import Bookmark, Bookmarks
 from roundproof_services.local_kafka.broker import LocalKafka
 from roundproof_services.processes import free_ports
 from tests.support.cases import events_of
@@ -112,8 +113,13 @@ def test_each_role_can_do_its_work_and_no_secret_reaches_a_log(sign_in, tmp_path
         assert len(wait_for(lambda: run("export", "wallet").lines, "the instruction")) == 1
         sign_in("auditor")
         assert run("audit", "--json").json["events"] == len(receipts)
+        sign_in("deliverer")
+        with admin(Cluster.at(None)) as client:
+            Bookmarks(client, Cluster.at(None)).write("acme", Bookmark({0: 0}, "for the test"))
         sign_in("monitor")
-        assert run("status", "--json").json["pits"][0]["owner"]
+        status = run("status", "--json").json
+        assert status["pits"][0]["owner"]
+        assert status["deliveries"][0]["parked"] == "for the test"
     finally:
         assert worker.stop() == 0
     assert "Authenticated" in worker.log

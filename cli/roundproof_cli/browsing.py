@@ -1,0 +1,5 @@
+"""The console command."""
+
+from typer import Typer
+
+commands = Typer()

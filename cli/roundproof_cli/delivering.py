@@ -1,0 +1,57 @@
+"""Commands that deliver instructions over HTTP."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option, Typer
+
+from roundproof_cli.options import HTTP, PREFIX, Http, JsonLogs, Kafka, Prefix, Verbose
+from roundproof_cli.terminal import show
+from roundproof_schemas.errors import BadInput
+
+commands = Typer()
+
+
+@commands.command(epilog="Example: roundproof deliver --kafka localhost:9092 --config wallets.toml")
+def deliver(
+    kafka: Kafka,
+    config: Annotated[
+        Path, Option(metavar="FILE", envvar="ROUNDPROOF_CONFIG", help="Each operator's address.")
+    ],
+    prefix: Prefix = PREFIX,
+    http: Http = HTTP,
+    json_logs: JsonLogs = False,
+    verbose: Verbose = False,
+) -> None:
+    """Post each operator's instructions to its own address, signed, in order, until stopped."""
+    from roundproof_services.logs import logged
+
+    with logged(as_json=json_logs, verbose=verbose):
+        from roundproof_ledger.kafka.cluster import Cluster
+        from roundproof_services.delivery.main import run_delivery
+
+        run_delivery(Cluster.at(kafka, prefix), config, http)
+
+
+@commands.command(
+    epilog="Example: roundproof redeliver --kafka localhost:9092 --operator acme --pit main "
+    "--from-seq 120"
+)
+def redeliver(
+    kafka: Kafka,
+    operator: Annotated[str, Option(metavar="O")],
+    pit: Annotated[str | None, Option("--pit", metavar="PIT", help="With --from-seq.")] = None,
+    from_seq: Annotated[int | None, Option(min=1, help="Send again from here.")] = None,
+    prefix: Prefix = PREFIX,
+) -> None:
+    """Resume an operator's parked deliveries, or send a pit's again from a `seq`."""
+    from roundproof_ledger.kafka.cluster import Cluster
+    from roundproof_services.delivery.requests import redeliver
+
+    if bool(pit) != bool(from_seq):
+        raise BadInput("A `seq` is counted per pit, so give both --pit and --from-seq.")
+    start = (pit, from_seq) if pit and from_seq else None
+    if redeliver(Cluster.at(kafka, prefix), operator, start):
+        show(f"Delivery to {operator} is going on.")
+    else:
+        show(f"The request is stored, and `deliver` will carry it out when it runs for {operator}.")

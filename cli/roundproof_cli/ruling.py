@@ -1,0 +1,5 @@
+"""Commands for rule sets."""
+
+from typer import Typer
+
+commands = Typer()

@@ -1,0 +1,5 @@
+"""The watch command."""
+
+from typer import Typer
+
+commands = Typer()

@@ -1,0 +1,1 @@
+"""Delivery of wallet instructions over HTTP, for operators without access to Kafka."""
