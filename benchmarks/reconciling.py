@@ -1,0 +1,54 @@
+"""What it costs to reconcile a large book."""
+
+import json
+from pathlib import Path
+
+from benchmarks.data import Data
+from benchmarks.measuring import ROUNDPROOF, cost_of, report
+from roundproof_ledger.seals import encode
+from roundproof_ledger.sources import FileSource
+from roundproof_schemas.display import major_units
+from roundproof_schemas.rules import Rules
+from roundproof_services.simulator.casino import Plan, simulate
+
+PLAYERS = 200
+ROWS_PER_PLAYER = 4.4
+"""About this many: the stakes of one round, and its credit."""
+
+
+def reconcile(data: Data) -> None:
+    """Time and peak memory of `reconcile`, on a book of a million rows that agrees."""
+    ledger, book = data.folder / "reconciled.ledger", data.folder / "book.csv"
+    cost_of(*ROUNDPROOF, "settle", _events(data), "--ledger", ledger)
+    rows = _write_book(ledger, book)
+    command = *ROUNDPROOF, "reconcile", book, "--ledger", ledger, "--operator", "acme"
+    costs = [cost_of(*command) for _ in range(data.times)]
+    report(f"reconcile: seconds for {rows:,} rows", [cost.wall for cost in costs], ".1f")
+    report("reconcile: CPU-seconds", [cost.cpu for cost in costs], ".1f")
+    report("reconcile: peak MB", [cost.megabytes for cost in costs], ".0f")
+
+
+def _events(data: Data) -> Path:
+    """Whole rounds, with every player moved to one operator."""
+    rounds = int(data.scaled(1_000_000) / PLAYERS / ROWS_PER_PLAYER) + 1
+    path = data.folder / "reconciled.jsonl"
+    with path.open("wb") as file:
+        for event in map(json.loads, simulate(Plan(rounds=rounds, players=PLAYERS))):
+            if "operator" in event:
+                event |= {"operator": "acme", "player": f"{event['operator']}-{event['player']}"}
+            file.write(encode(event) + b"\n")
+    return path
+
+
+def _write_book(ledger: Path, book: Path) -> int:
+    currencies, rows = Rules.default().currencies, 0
+    with book.open("w") as file:
+        file.write("ID,Player,Currency,Amount\n")
+        for paid in map(json.loads, FileSource(ledger).instructions()):
+            lines = paid["lines"] if paid["revision"] <= 1 else []
+            stakes = [(line["debit"], -line["stake"]) for line in lines]
+            for id, minor in (*stakes, (paid["id"], paid["amount"])):
+                amount = major_units(minor, currencies[paid["currency"]].decimals)
+                file.write(f"{id},{paid['player']},{paid['currency']},{amount}\n")
+                rows += 1
+    return rows

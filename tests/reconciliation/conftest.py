@@ -1,0 +1,8 @@
+import pytest
+
+from tests.reconciliation.nights import Night, usual_game
+
+
+@pytest.fixture
+def night(tmp_path):
+    return Night(tmp_path, usual_game())
