@@ -13,12 +13,15 @@ if TYPE_CHECKING:
     from roundproof_ledger.kafka.publisher import Publisher as Publisher
     from roundproof_ledger.kafka.publisher import Receipt as Receipt
     from roundproof_ledger.kafka.verdicts import VerdictReader as VerdictReader
+    from roundproof_ledger.kafka.wallet import WalletConsumer as WalletConsumer
+    from roundproof_ledger.kafka.wallet import WalletPosition as WalletPosition
     from roundproof_replay.findings import Finding as Finding
     from roundproof_replay.replaying import Replay as Replay
     from roundproof_schemas.errors import BadInput as BadInput
     from roundproof_schemas.errors import MalformedEvent as MalformedEvent
     from roundproof_schemas.errors import RoundproofError as RoundproofError
     from roundproof_schemas.errors import Unfinished as Unfinished
+    from roundproof_schemas.errors import Unsafe as Unsafe
 
 _HOMES = {
     "BadInput": "roundproof_schemas.errors",
@@ -30,7 +33,10 @@ _HOMES = {
     "RoundproofError": "roundproof_schemas.errors",
     "Settled": "roundproof_ledger.embedded",
     "Unfinished": "roundproof_schemas.errors",
+    "Unsafe": "roundproof_schemas.errors",
     "VerdictReader": "roundproof_ledger.kafka.verdicts",
+    "WalletConsumer": "roundproof_ledger.kafka.wallet",
+    "WalletPosition": "roundproof_ledger.kafka.wallet",
     "replay": "roundproof._functions",
     "settle": "roundproof._functions",
 }

@@ -1,0 +1,123 @@
+"""A wallet's book on PostgreSQL. Each call is one transaction, and is safe to repeat."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+import psycopg
+
+from roundproof import WalletPosition
+from roundproof.models import Instruction
+
+
+class Account(NamedTuple):
+    operator: str
+    player: str
+    currency: str
+
+
+class Refused(Exception):
+    """Nothing was changed."""
+
+
+class Book:
+    """One connection, for one thread. Any number of books may share a database."""
+
+    def __init__(self, database: str) -> None:
+        self.db = psycopg.connect(database, autocommit=True)
+
+    def close(self) -> None:
+        self.db.close()
+
+    def create_tables(self) -> None:
+        with self.db.transaction():
+            self.db.execute("SELECT pg_advisory_xact_lock(1)")  # Two wallets may start at once.
+            self.db.execute(Path(__file__).with_name("schema.sql").read_bytes())
+
+    def apply(self, instruction: Instruction, position: WalletPosition | None = None) -> None:
+        """Whatever its kind, and whatever the balance: what is not there becomes debt."""
+        account = Account(instruction.operator, instruction.player, instruction.currency)
+        with self.db.transaction():
+            self._lock(account)
+            self._move("instruction", instruction.id, account, instruction.amount)
+            if position:
+                self._advance(position)
+
+    def deposit(self, id: str, account: Account, amount: int) -> None:
+        with self.db.transaction():
+            self._lock(account)
+            self._move("deposit", id, account, _positive(amount))
+
+    def debit(self, id: str, account: Account, stake: int) -> None:
+        """The game server calls this before it publishes the bet."""
+        with self.db.transaction():
+            net = self._lock(account)
+            if self._find("rollback", id, account) is not None:
+                raise Refused(f"Debit {id!r} was rolled back.")
+            if self._move("debit", id, account, -_positive(stake)) and stake > net:
+                raise Refused(f"The balance does not cover debit {id!r}.")
+
+    def roll_back(self, id: str, account: Account) -> None:
+        """For a debit that is not published. If this overtakes its debit, the debit is refused."""
+        with self.db.transaction():
+            self._lock(account)
+            self._move("rollback", id, account, -(self._find("debit", id, account) or 0))
+
+    def balance_and_debt(self, account: Account) -> tuple[int, int]:
+        query = "SELECT balance, debt FROM accounts WHERE (operator, player, currency) = (%s,%s,%s)"
+        return self.db.execute(query, account).fetchone() or (0, 0)
+
+    def positions(self) -> list[WalletPosition]:
+        return [WalletPosition(*row) for row in self.db.execute("SELECT * FROM positions")]
+
+    def _lock(self, account: Account) -> int:
+        """Opens the account if it is new, holds it until the commit, and gives its net figure."""
+        [(net,)] = self.db.execute(
+            """INSERT INTO accounts (operator, player, currency) VALUES (%s, %s, %s)
+               ON CONFLICT (operator, player, currency) DO UPDATE SET net = accounts.net
+               RETURNING net""",
+            account,
+        )
+        return int(net)
+
+    def _move(self, kind: str, id: str, account: Account, amount: int) -> bool:
+        """False for a repeat."""
+        is_new = self.db.execute(
+            "INSERT INTO movements VALUES (%s, %s, %s, %s, %s, %s) ON CONFLICT DO NOTHING",
+            (kind, id, *account, amount),
+        ).rowcount
+        if is_new:
+            self.db.execute(
+                """UPDATE accounts SET net = net + %s
+                   WHERE (operator, player, currency) = (%s, %s, %s)""",
+                (amount, *account),
+            )
+        elif self._find(kind, id, account) != amount:
+            raise Refused(f"The {kind} {id!r} is known, with another amount.")
+        return bool(is_new)
+
+    def _find(self, kind: str, id: str, account: Account) -> int | None:
+        row = self.db.execute(
+            """SELECT player, currency, amount FROM movements
+               WHERE (kind, id, operator) = (%s, %s, %s)""",
+            (kind, id, account.operator),
+        ).fetchone()
+        if row and row[:2] != (account.player, account.currency):
+            raise Refused(f"The {kind} {id!r} is known, for another account.")
+        return row[2] if row else None
+
+    def _advance(self, position: WalletPosition) -> None:
+        """Never backwards: a second wallet may be ahead of this one."""
+        self.db.execute(
+            """INSERT INTO positions VALUES (%s, %s, %s, %s, %s, %s)
+               ON CONFLICT (pit, operator) DO UPDATE
+               SET (seq, partition, "offset", all_operators) =
+                   (excluded.seq, excluded.partition, excluded."offset", excluded.all_operators)
+               WHERE positions.seq < excluded.seq""",
+            position,
+        )
+
+
+def _positive(amount: int) -> int:
+    if type(amount) is not int or amount <= 0:
+        raise Refused(f"{amount!r} is not a positive number of minor units.")
+    return amount

@@ -1,0 +1,1 @@
+"""Testing a wallet's staging endpoint with instructions for one test player."""
