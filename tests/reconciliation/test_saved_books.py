@@ -118,6 +118,11 @@ def test_totals_notes_and_repeated_headers_are_skipped(night):
     assert night.found(book=night.text() + extra) == []
 
 
+def test_padding_and_full_width_letters(night):
+    night.rows[2] = ["ante\0", " ann\xa0", "ＵＳＤ", "－１０.００"]
+    assert night.found() == []
+
+
 def test_a_workbook(night):
     rows = [["March"], [], HEADER, *([*row[:3], float(row[3])] for row in night.rows)]
     rows += [[7, "cy", "USD", -(0.1 + 0.2)], [7, "cy", "USD", "0.30"], ["Total", None, None, 5]]

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from functools import cached_property
 from typing import NamedTuple
+from unicodedata import normalize
 
 from roundproof_replay.reconciliation.amounts import readings_of
 from roundproof_replay.reconciliation.layouts import UNREADABLE, Dialect, Table, folded
@@ -47,7 +48,7 @@ class Book:
                 self._check_not_split(number, written, cells)
             if UNREADABLE in id + player + currency:
                 raise BadInput(f"row {number} has unreadable characters; give its --encoding.")
-            currency = currency.upper()
+            currency = (currency if currency.isascii() else normalize("NFKC", currency)).upper()
             amount = self._amount(number, written, currency)
             self.totals[currency] += amount
             yield Row(id, player, currency, amount, number)

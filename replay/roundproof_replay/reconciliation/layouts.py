@@ -155,7 +155,7 @@ def _tidy(cell: str) -> str:
     """Without padding, or the guards that keep a spreadsheet from changing a text."""
     if type(cell) is Number:
         return cell
-    cell = cell.strip()
+    cell = cell.rstrip("\0").strip()
     if cell[:1] not in "='":
         return cell
     return cell[2:-1] if cell.startswith('="') and cell.endswith('"') else unguarded(cell)

@@ -56,6 +56,10 @@ def judge(movements: list[Movement], rows: list[Row], window: Window) -> Iterato
     if not movements:
         yield from _unknown(rows)
         return
+    if len(movements) == len(rows) == 1:  # Nearly every id, so it is spared the pairing.
+        if verdict := _verdict(movements[0], rows, window):
+            yield _finding(verdict, movements[0], rows)
+        return
     for movement, its_rows in _paired(_summed(movements), rows):
         if not its_rows:
             yield from _absent(movement, window)
@@ -114,7 +118,8 @@ def _absent(movement: Movement, window: Window) -> Iterator[Finding]:
 
 
 def _verdict(movement: Movement, rows: list[Row], window: Window) -> Difference | Remark | None:
-    first, net = rows[0], sum(row.amount for row in rows)
+    first = rows[0]
+    net = sum(row.amount for row in rows) if len(rows) > 1 else first.amount
     if first.player != movement.player:
         if is_scientific(first.player) or first.player in damaged_forms(movement.player):
             raise Damaged(first.number, "player", first.player, movement.player)
