@@ -12,7 +12,7 @@ from roundproof_schemas.rules import Rules
 from roundproof_services.simulator.casino import Plan, simulate
 
 PLAYERS = 200
-ROWS_PER_PLAYER = 4.4
+ROWS_PER_PLAYER = 5.1
 """About this many: the stakes of one round, and its credit."""
 
 
