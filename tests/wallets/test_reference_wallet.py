@@ -14,11 +14,13 @@ from roundproof.models import Instruction
 from roundproof_ledger.kafka.clients import ordered_producer
 from roundproof_services.processes import free_ports
 from tests.support.cases import settled, simulated
-from tests.support.commands import on, run, wait_for
+from tests.support.commands import COMMAND, on, run, wait_for
 from tests.support.play import APPROVAL, Game
 from tests.support.real_parts import ROOT
+from tests.wallets.flawed import SECRET
 
 FROM_KAFKA = sys.executable, ROOT / "examples" / "wallet" / "from_kafka.py"
+OVER_HTTP = sys.executable, ROOT / "examples" / "wallet" / "over_http.py"
 DEPOSIT = 10**12
 
 
@@ -113,6 +115,47 @@ def test_a_night_balances_through_a_kill_and_two_wallets_at_once(
     assert balances() == expected
     assert one(book, "SELECT sum(seq) FROM positions") == len(instructions)
     assert [(each.poll(), each.log.read_text()) for each in rivals] == [(None, "")] * 2
+
+
+def test_deliver_feeds_it_exactly_through_a_kill_inside_a_batch(
+    cluster, book, database, start, tmp_path
+):
+    exported = run("export", "wallet", "--ledger", settled(tmp_path, simulated(rounds=20)))
+    with closing(ordered_producer(cluster)) as producer:
+        for line, each in zip(exported.raw.splitlines(), exported.lines, strict=True):
+            producer.send(cluster.wallet, line, each["pit"].encode())
+        producer.flush()
+    owed = {each["id"]: each["amount"] for each in exported.lines if each["operator"] == "acme"}
+    last = next(each for each in reversed(exported.lines) if each["operator"] == "acme")
+
+    (port,), secret, config = free_ports(1), tmp_path / "secret", tmp_path / "wallets.toml"
+    url = f"http://127.0.0.1:{port}"
+    secret.write_text(SECRET)
+    config.write_text(
+        f'[operators.acme]\nurl = "{url}/instructions"\nsecrets = ["file:{secret}"]\nbatch = 500'
+    )
+    serve = *OVER_HTTP, "--database", database, "--operator", "acme", "--secret-file", secret
+    first = start(*serve, "--port", port)
+    wait_for(first.log.read_text, "the wallet")
+    with psycopg.connect(database) as obstacle, obstacle.transaction(force_rollback=True):
+        obstacle.execute("INSERT INTO accounts VALUES ('acme', 'obstacle', 'USD')")
+        obstacle.execute(  # The wallet waits to see whether this id commits.
+            "INSERT INTO movements VALUES ('instruction', %s, 'acme', 'obstacle', 'USD', 0)",
+            [last["id"]],
+        )
+        start(*COMMAND, "deliver", *on(cluster), "--config", config)
+        wait_for(lambda: one(book, "SELECT count(*) FROM pg_locks WHERE NOT granted"), "a batch")
+        first.kill()
+        first.wait()
+    assert 0 < one(book, "SELECT count(*) FROM movements") < len(owed)
+    start(*serve, "--port", port)
+    wait_for(lambda: one(book, "SELECT count(*) FROM movements") == len(owed), "every payout")
+    assert dict(book.db.execute("SELECT id, amount FROM movements").fetchall()) == owed
+    assert one(book, "SELECT sum(net) FROM accounts") == sum(owed.values())
+
+    where = f"{url}/instructions", "--balance-url", f"{url}/balance?player=p&currency=USD"
+    who = "--operator", "bolt", "--player", "p", "--secret-file", secret
+    assert "403" in run("wallet-check", *where, *who, status=1).out
 
 
 def test_the_commands_of_the_manual(postgres, postgres_programs, cluster, start, tmp_path):

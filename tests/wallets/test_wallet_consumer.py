@@ -94,3 +94,11 @@ def test_nothing_is_lost_between_catching_up_and_following(cluster):
         write(cluster, instruction(3))
         seen += [*catching_up, *consumer.until_now()]
     assert [each.seq for each, _ in seen] == [1, 2, 3]
+
+
+def test_it_may_be_closed_while_catching_up(cluster):
+    write(cluster, instruction(1), instruction(2))
+    with consumer_of(cluster) as consumer:
+        catching_up = consumer.until_now()
+        assert next(catching_up)[0].seq == 1
+    catching_up.close()
