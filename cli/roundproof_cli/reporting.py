@@ -1,5 +1,123 @@
 """The report command."""
 
-from typer import Typer
+import re
+from decimal import Decimal
+from itertools import chain, islice
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option, Typer
+
+from roundproof_cli.options import (
+    PREFIX,
+    AsCsv,
+    AsJson,
+    FromKafka,
+    FromLedger,
+    OnlyPit,
+    Prefix,
+    Since,
+    Until,
+    Zone,
+    source_of,
+)
+from roundproof_cli.terminal import columns, progress, show, show_bytes, show_json, warn
+from roundproof_schemas.errors import BadInput
+
+if TYPE_CHECKING:
+    from roundproof_replay.reports import Report
 
 commands = Typer()
+
+ROWS_PER_HEADING = 1000
+"""A table is aligned this many rows at a time, so that a long one is never held whole."""
+
+Name = Annotated[
+    str,
+    Argument(
+        metavar="NAME",
+        help="performance, revenue, jackpot, large-wins, amendments, refused-bets, open-rounds "
+        "or rule-changes.",
+    ),
+]
+
+
+@commands.command(
+    epilog="Example: roundproof report performance --ledger night.ledger --from 2026-03-01 "
+    "--to 2026-03-31 --zone Asia/Macau --csv"
+)
+def report(
+    name: Name,
+    ledger: FromLedger = None,
+    kafka: FromKafka = None,
+    prefix: Prefix = PREFIX,
+    pit: OnlyPit = None,
+    operator: Annotated[
+        str | None, Option(metavar="ID", help="Only this operator's players.")
+    ] = None,
+    since: Since = None,
+    until: Until = None,
+    zone: Zone = None,
+    large_win: Annotated[
+        str | None,
+        Option(metavar="AMOUNT", help="The least large win, in the base currency. Else 1000.00."),
+    ] = None,
+    as_json: AsJson = False,
+    as_csv: AsCsv = False,
+) -> None:
+    """Report on a period: revenue, the jackpot, large wins, amendments and more.
+
+    Amounts are in major units. An amendment counts on the day that it was made.
+    """
+    from roundproof_ledger.sources import reading
+    from roundproof_replay import reports, tables
+    from roundproof_replay.periods import Period
+    from roundproof_replay.reports.reading import LARGE_WIN
+    from roundproof_replay.wording import Words
+
+    reports.check_name(name)
+    if as_json and as_csv:
+        raise BadInput("Give --json or --csv, not both.")
+    period = Period.of(since, until, zone)
+    least = LARGE_WIN if large_win is None else _amount(large_win)
+    with (
+        progress("entries read") as advance,
+        reading(source_of(ledger, kafka, prefix, advance), pit) as store,
+    ):
+        made = reports.make_report(
+            name, store, period, pit=pit, operator=operator, large_win=least, progress=advance
+        )
+        if as_json:
+            for row in made.rows:
+                show_json(dict(zip(made.columns, map(_plain, row), strict=True)))
+        elif as_csv:
+            show_bytes(tables.as_csv(chain([made.columns], made.rows)))
+        else:
+            span = f"from {since or 'the start'} to {until or 'the end'} ({period.zone})"
+            _show_table(f"{Words()(f'report.{name}')}, {span}", made)
+
+
+def _amount(text: str) -> Decimal:
+    if not re.fullmatch(r"[0-9]{1,30}(\.[0-9]{1,30})?", text):
+        raise BadInput(f"--large-win takes an amount such as 500 or 2500.50, not {text!r}.")
+    return Decimal(text)
+
+
+def _show_table(title: str, made: "Report") -> None:
+    rows, is_empty = iter(made.rows), True
+    while some := list(islice(rows, ROWS_PER_HEADING)):
+        numbers = {
+            place
+            for row in some
+            for place, cell in enumerate(row)
+            if isinstance(cell, int | Decimal)
+        }
+        cells = ([_plain(cell) for cell in row] for row in some)
+        show(title if is_empty else "", *columns([made.columns, *cells], right=numbers))
+        is_empty = False
+    if is_empty:
+        warn(f"{title}: there is nothing to report.")
+
+
+def _plain(cell: object) -> object:
+    """An amount as exact text, never with an exponent."""
+    return f"{cell:f}" if isinstance(cell, Decimal) else cell
