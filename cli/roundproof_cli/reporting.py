@@ -31,14 +31,7 @@ commands = Typer()
 ROWS_PER_HEADING = 1000
 """A table is aligned this many rows at a time, so that a long one is never held whole."""
 
-Name = Annotated[
-    str,
-    Argument(
-        metavar="NAME",
-        help="performance, revenue, jackpot, large-wins, amendments, refused-bets, open-rounds "
-        "or rule-changes.",
-    ),
-]
+Name = Annotated[str, Argument(metavar="NAME", help="One of the reports above.")]
 
 
 @commands.command(
@@ -67,6 +60,16 @@ def report(
     """Report on a period: revenue, the jackpot, large wins, amendments and more.
 
     Amounts are in major units. An amendment counts on the day that it was made.
+
+    \b
+    performance   Stakes, returns and revenue by day, operator, table and bet
+    revenue       The same for the whole period, by operator and game
+    jackpot       Opening figures, money in and out, and closing figures
+    large-wins    Large wins and shares of the meter
+    amendments    Voids, corrections and adjustments, with their approvers
+    refused-bets  Refused bets and their refunds
+    open-rounds   Rounds still open at the end of the period
+    rule-changes  Each changed setting, with its approvers
     """
     from roundproof_ledger.sources import reading
     from roundproof_replay import reports, tables
