@@ -5,10 +5,8 @@ import io
 
 import pytest
 
-from roundproof_replay.mathematics.odds import main_game_return
 from roundproof_replay.reports import NAMES
 from roundproof_replay.wording import phrases
-from roundproof_schemas.rules import Rules
 from tests.support.commands import run
 from tests.support.forgery import as_export, execute, exported, resealed
 from tests.support.play import Game
@@ -41,9 +39,7 @@ def test_the_actual_return_stands_beside_the_theoretical_one(ledger_of):
         "bonus 5.00 155.00 -150.00 bonus 3100.00",
         "flop 20.00 40.00 -20.00 main 166.67",
     ]
-    main = main_game_return(Rules.default())
-    expected = ["91.46", f"{float(100 * main):.2f}" if main else "None"]
-    assert cells(ledger, "revenue", "theoretical_return") == expected
+    assert cells(ledger, "revenue", "theoretical_return") == ["91.46", "99.47"]
 
 
 def test_the_theoretical_return_is_weighted_by_the_stakes_under_each_rule_set(ledger_of):
