@@ -1,0 +1,86 @@
+"""False alarms in fair play, and how soon a bad deck is found. The same on every machine."""
+
+from collections.abc import Callable, Iterator
+from itertools import count, islice
+from random import Random
+
+from benchmarks.data import Data
+from benchmarks.measuring import report
+from roundproof_engine.terms import Terms
+from roundproof_replay.watching.alerts import Dealt, Moment
+from roundproof_replay.watching.statistics import Statistics
+from roundproof_schemas.events import Place
+from roundproof_schemas.fields import DECK, RANKS, SUITS
+from roundproof_schemas.rules import Rules
+
+Shuffle = Callable[[Random, int], list[str]]
+"""Gives that many cards."""
+
+TERMS = Terms(Rules.default(), 2)
+NEW_DECK = [rank + suit for suit in SUITS for rank in RANKS]
+GIVE_UP_AFTER = 5_000
+
+
+def alarms(data: Data) -> None:
+    """False statistical alarms in 300,000 fair rounds, and the rounds until a bad deck is found."""
+    for seats in (7, 3, 1):
+        statistics, rounds = Statistics(), data.scaled(100_000)
+        fair_play = islice(deals(Random(seats), seats, fair, tables=4, decks=2), rounds)
+        raised = sum(len(statistics.take(dealt)) for dealt in fair_play)
+        report(f"false alarms in {rounds:,} fair rounds, seats: {seats}", [raised], ",.0f")
+    trials = range(max(1, data.scaled(50)))
+    for name, kind, shuffle in (
+        ("a missing card", "card_missing", lacking_a_card),
+        ("a card that is there twice", "card_too_often", with_a_card_twice),
+        ("a new deck, only cut", "factory_order", only_cut),
+    ):
+        for seats in (7, 1):
+            delays = [rounds_until(kind, Random(seed), seats, shuffle) for seed in trials]
+            report(f"rounds to find {name}, seats: {seats}", delays, ",.0f")
+
+
+def fair(random: Random, size: int) -> list[str]:
+    return random.sample(DECK, size)
+
+
+def lacking_a_card(random: Random, size: int) -> list[str]:
+    return random.sample(DECK[1:], size)
+
+
+def with_a_card_twice(random: Random, size: int) -> list[str]:
+    """Where both copies come, the second is replaced, as a mis-scan would be."""
+    return list(dict.fromkeys(random.sample((*DECK, DECK[0]), size + 1)))[:size]
+
+
+def only_cut(random: Random, size: int) -> list[str]:
+    cut = random.randrange(len(NEW_DECK))
+    return (NEW_DECK[cut:] + NEW_DECK[:cut])[:size]
+
+
+def rounds_until(kind: str, random: Random, seats: int, shuffle: Shuffle) -> int:
+    """The deck goes bad after some fair play."""
+    statistics = Statistics()
+    for dealt in islice(deals(random, seats, fair), 50):
+        statistics.take(dealt)
+    for number, dealt in enumerate(islice(deals(random, seats, shuffle), GIVE_UP_AFTER), 1):
+        if any(alert.kind == kind for alert in statistics.take(dealt)):
+            return number
+    return GIVE_UP_AFTER
+
+
+def deals(
+    random: Random, seats: int, shuffle: Shuffle, *, tables: int = 1, decks: int = 0
+) -> Iterator[Dealt]:
+    """Every seat makes both side bets. Tables take turns, and so do each table's decks."""
+    taken = frozenset(range(1, seats + 1))
+    for number in count():
+        cards = tuple(shuffle(random, 2 * seats + 7))
+        places: dict[Place, tuple[str, ...]] = {
+            seat: cards[2 * seat - 2 : 2 * seat] for seat in range(1, seats + 1)
+        }
+        places |= {"flop": cards[-7:-4], "turn": cards[-4:-3], "river": cards[-3:-2]}
+        places["dealer"] = cards[-2:]
+        table = f"T{number % tables}"
+        deck = f"D{number // tables % decks}" if decks else None
+        moment = Moment("main", "2026-03-01T20:00:00.000000Z", number)
+        yield Dealt(moment, f"r{number}", table, deck, places, TERMS, taken, taken)

@@ -1,0 +1,1 @@
+"""Alarms about play, raised from the ledger. They never change a settlement."""

@@ -1,0 +1,1 @@
+"""Following a ledger for alarms, as a long-running process."""

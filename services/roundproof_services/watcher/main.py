@@ -1,0 +1,98 @@
+"""Alarms as they come, from a growing ledger file or from Kafka, counted for Prometheus."""
+
+import logging
+import time
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+
+from prometheus_client import Counter
+
+from roundproof_ledger.database import NotSqlite
+from roundproof_ledger.kafka.cluster import Cluster
+from roundproof_ledger.kafka.following import Follower
+from roundproof_ledger.kafka.reader import Record, TopicReader
+from roundproof_ledger.kafka.topics import Topic, find_topics
+from roundproof_ledger.store import Store
+from roundproof_replay.watching.alerts import KINDS, Alert
+from roundproof_replay.watching.following import Lookout
+from roundproof_schemas.errors import BadInput, Unfinished, Unsafe
+from roundproof_services.monitoring import Pulse
+
+POLL_SECONDS = 1
+CHECK_SECONDS = 10
+
+_log = logging.getLogger("roundproof.watcher")
+_raised = Counter("roundproof_watch_alarms", "Alarms about play.", ["alarm", "pit"])
+
+
+def follow(place: Path | str, prefix: str, pit: str | None, pulse: Pulse) -> Iterator[list[Alert]]:
+    """First the alarms of the whole history, then new ones, for as long as it runs."""
+    lookout = Lookout(pit=pit, progress=pulse.beat)
+    if isinstance(place, Path):
+        stores = _file_as_it_grows(place, pulse)
+    else:
+        stores = _topic_as_it_grows(Cluster.at(place, prefix), pulse)
+    for looks, store in enumerate(stores):
+        alerts = lookout.poll(store)
+        for each in lookout.pits:
+            for kind in KINDS:
+                _raised.labels(kind, each)  # A series that starts at 1 shows no increase.
+        for alert in alerts:
+            _raised.labels(alert.kind, alert.pit).inc()
+        if alerts:
+            yield alerts
+        if not looks:
+            _log.info("The watch is up to date, and following.")
+
+
+def _file_as_it_grows(path: Path, pulse: Pulse) -> Iterator[Store]:
+    while True:
+        try:
+            with Store.reading(path) as store:
+                yield store
+        except NotSqlite:
+            raise BadInput(f"{path} is not a ledger file, so it cannot be followed.") from None
+        pulse.beat()
+        time.sleep(POLL_SECONDS)
+
+
+def _topic_as_it_grows(cluster: Cluster, pulse: Pulse) -> Iterator[Store]:
+    (topic,) = find_topics(cluster, cluster.ledger)
+    starts = dict.fromkeys(range(topic.partitions), 0)
+    with Store.scratch() as store, TopicReader(cluster, topic, starts) as reader:
+        followers = [Follower(store, partition) for partition in starts]
+        for records in reader.until_now():
+            _copy(followers, records)
+            store.save()
+            pulse.beat()
+        checked_at = time.monotonic()
+        while True:
+            yield store
+            looked_at = time.monotonic()
+            while time.monotonic() - looked_at < POLL_SECONDS:
+                _copy(followers, reader.poll())
+            store.commit()
+            if time.monotonic() - checked_at > CHECK_SECONDS:
+                _check_topic(cluster, topic, pulse)
+                checked_at = time.monotonic()
+
+
+def _copy(followers: list[Follower], records: list[Record]) -> None:
+    by_partition = defaultdict(list)
+    for record in records:
+        by_partition[record.partition].append((record.offset, record.value))
+    for partition, some in by_partition.items():
+        followers[partition].copy(some)
+
+
+def _check_topic(cluster: Cluster, topic: Topic, pulse: Pulse) -> None:
+    """A quiet topic and a lost broker look alike, so only an answer counts as life."""
+    try:
+        (now,) = find_topics(cluster, topic.name)
+    except Unfinished as error:
+        _log.warning("%s", error)
+        return
+    if now != topic:
+        raise Unsafe(f"The topic {topic.name} was made again, or given more partitions.")
+    pulse.beat()
