@@ -1,12 +1,12 @@
 import json
 import re
-import subprocess
 from contextlib import contextmanager
 from urllib.request import ProxyHandler, build_opener
 
 import pytest
 
 from benchmarks.alarms import lacking_a_card, only_cut
+from roundproof_services.processes import spawn
 from roundproof_services.simulator.casino import Plan, simulate
 from roundproof_services.simulator.table import Mishaps
 from tests.support.commands import COMMAND, run, wait_for
@@ -23,9 +23,7 @@ def settled(night, folder):
 
 @contextmanager
 def following(source, log):
-    command = [*COMMAND, "watch", *map(str, source), "--follow", "--json"]
-    with log.open("wb") as output:
-        process = subprocess.Popen(command, stdout=output, stderr=output)
+    process = spawn([*COMMAND, "watch", *map(str, source), "--follow", "--json"], log)
     try:
         wait_for(lambda: "up to date" in log.read_text() or process.poll(), "the watch to start")
         assert process.poll() is None, log.read_text()

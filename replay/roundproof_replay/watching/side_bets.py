@@ -135,7 +135,7 @@ def _outcome(
 ) -> Iterator[tuple[Measure, Outcome]]:
     predicted = _prediction(terms, measure)
     if predicted.mean:  # Rules may leave a table empty.
-        won = [predicted.values[prize] for prize in prizes if prize in predicted.values]
+        won = [value for prize in prizes if (value := predicted.values.get(prize or ""))]
         yield measure, Outcome(len(prizes), len(won), sum(won), predicted)
 
 
