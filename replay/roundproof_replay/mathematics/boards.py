@@ -2,7 +2,7 @@
 
 A suit matters only where the board has three cards of it. So a board's class is its ranks, and
 which of them are in that suit; and a hole card's face is its rank, and whether it is in that suit.
-This leaves 42,783 classes and 351 pairs of faces. Their strengths come from the engine. Needs numpy.
+That leaves 42,783 classes and 351 pairs of faces, with strengths from the engine. Needs numpy.
 """
 
 from itertools import combinations_with_replacement, cycle

@@ -21,7 +21,35 @@ class MainGame(NamedTuple):
         return 1 - self.house_edge / self.staked
 
 
-MAIN_GAMES: dict[tuple[Hand, str], MainGame] = {}
+MAIN_GAMES: dict[tuple[Hand, str], MainGame] = {
+    ("straight", "push"): MainGame(
+        house_edge=Fraction(578107733, 28381438800),
+        staked=Fraction(582981977, 152688900),
+        folds=("3-2 offsuit", "4-2 offsuit", "5-2 offsuit", "6-2 offsuit", "7-2 offsuit"),
+    ),
+    ("flush", "push"): MainGame(
+        house_edge=Fraction(19447087313, 347672625300),
+        staked=Fraction(289640731, 76344450),
+        folds=(
+            "3-2 offsuit",
+            "4-2 offsuit",
+            "5-2 offsuit",
+            "6-2 offsuit",
+            "7-2 offsuit",
+            "4-3 offsuit",
+        ),
+    ),
+    ("straight", "player_wins"): MainGame(
+        house_edge=Fraction(-329246434747, 3476726253000),
+        staked=Fraction(303417449, 76344450),
+        folds=("3-2 offsuit",),
+    ),
+    ("flush", "player_wins"): MainGame(
+        house_edge=Fraction(-181483607737, 3476726253000),
+        staked=Fraction(303417449, 76344450),
+        folds=("3-2 offsuit",),
+    ),
+}
 """By `ante_pays_from` and `tie`, as `main_game.Enumeration` gives them."""
 
 DEALS: dict[Hand, dict[P1Hand, int]] = {

@@ -62,9 +62,9 @@ class Enumeration:
     def main_game(
         self, variants: Sequence[Rules], advance: Callable[[int], None] = lambda _: None
     ) -> list[MainGame]:
-        """Of each rule set. `advance` counts the starting hands."""
+        """Of each rule set. `advance` is told how many starting hands are done."""
         games = [MainGame(Fraction(0), Fraction(0), ()) for _ in variants]
-        for hole, holes in starting_hands().items():
+        for done, (hole, holes) in enumerate(starting_hands().items(), 1):
             chance = Fraction(holes, comb(len(DECK), 2))
             for at, playing in enumerate(self.playing_on(hole, variants)):
                 edge, staked, folds = games[at]
@@ -72,7 +72,7 @@ class Enumeration:
                     playing, folds = PlayingOn(Fraction(-1), Fraction(1)), (*folds, _name(hole))
                 edge, staked = edge - chance * playing.gain, staked + chance * playing.staked
                 games[at] = MainGame(edge, staked, folds)
-            advance(1)
+            advance(done)
         return games
 
     def playing_on(self, hole: Hole, variants: Sequence[Rules]) -> list[PlayingOn]:

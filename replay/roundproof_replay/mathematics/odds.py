@@ -82,9 +82,10 @@ def progressive_return(rules: Rules) -> Fraction:
             shares[share] += chance
     meters, added = long_run_meter(tables, shares), Decimal(0)
     for (share, fixed), chance in wins.items():
-        at_seed = max(fixed, Decimal(tables.seed) * share / WHOLE_BP)
+        at_seed = max(Decimal(fixed), Decimal(tables.seed) * share / WHOLE_BP)
         added += as_decimal(chance) * sum(
-            time * max(0, meter * share / WHOLE_BP - at_seed) for meter, time in meters.items()
+            time * max(Decimal(0), meter * share / WHOLE_BP - at_seed)
+            for meter, time in meters.items()
         )
     return progressive_return_at(rules, tables.seed) + Fraction(round(added, 12)) / tables.stake
 
