@@ -21,6 +21,7 @@ schemas: $(INSTALLED)
 	$(BIN)/python -m roundproof_schemas.json_schemas schemas/json
 
 bench: $(WITH_TOOLS)
+	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[bench]'
 	$(BIN)/python -m benchmarks $(ARGS)
 
 soak: $(WITH_TOOLS)

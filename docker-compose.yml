@@ -83,6 +83,26 @@ services:
     volumes: ["archive:/data"]
     ports: ["127.0.0.1:9403:9400"]
 
+  watch:
+    <<: *service
+    command: [watch, --ledger, /data/archive.ledger, --follow]
+    volumes: ["archive:/data"]
+    ports: ["127.0.0.1:9405:9400"]
+    depends_on:
+      archive: { condition: service_healthy }
+
+  console:
+    <<: *service
+    profiles: [console] # Set CONSOLE_TOKEN first: it is the password at http://localhost:8080/.
+    command: [console, --ledger, /data/archive.ledger, --listen, "0.0.0.0:8080", --users, /etc/users.toml]
+    environment:
+      <<: *environment
+      CONSOLE_TOKEN: ${CONSOLE_TOKEN:-}
+    volumes: ["archive:/data", "./deploy/console-users.toml:/etc/users.toml:ro"]
+    ports: ["127.0.0.1:8080:8080"]
+    depends_on:
+      archive: { condition: service_healthy }
+
   deliver:
     <<: *service
     profiles: [deliver] # Put your operators in deploy/delivery.toml first.

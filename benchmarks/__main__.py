@@ -2,10 +2,24 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from benchmarks import history
+from benchmarks import alarms, delivering, history, latency, reconciling, throughput
 from benchmarks.data import Data
 
-BENCHMARKS = {each.__name__: each for each in (history.settle_and_audit,)}
+BENCHMARKS = {
+    each.__name__: each
+    for each in (
+        throughput.worker,
+        throughput.audit,
+        latency.latency,
+        latency.large_close,
+        throughput.two_workers,
+        history.file_history,
+        history.worker_history,
+        delivering.delivery,
+        reconciling.reconcile,
+        alarms.alarms,
+    )
+}
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description="Median (least to most).")
 parser.add_argument("names", nargs="*", help=f"all unless given: {', '.join(BENCHMARKS)}")
@@ -17,6 +31,7 @@ if unknown := set(arguments.names) - set(BENCHMARKS):
 
 with tempfile.TemporaryDirectory(prefix="roundproof-bench-") as folder:
     data = Data(Path(folder), arguments.times, arguments.scale)
-    for name in arguments.names or BENCHMARKS:
-        print(f"{name}: {BENCHMARKS[name].__doc__}", flush=True)
-        BENCHMARKS[name](data)
+    with data.stack:
+        for name in arguments.names or BENCHMARKS:
+            print(f"{name}: {BENCHMARKS[name].__doc__}", flush=True)
+            BENCHMARKS[name](data)

@@ -1,19 +1,28 @@
 """The events and ledgers that benchmarks share, made once in a run."""
 
+from contextlib import ExitStack
+from functools import cached_property
 from itertools import islice
 from pathlib import Path
 
 from benchmarks.measuring import ROUNDPROOF, Cost, cost_of
+from roundproof_services.local_kafka.broker import LocalKafka
 from roundproof_services.simulator.casino import Plan, simulate
 from roundproof_services.simulator.table import Mishaps
 
 
 class Data:
     def __init__(self, folder: Path, times: int, scale: float) -> None:
+        self.stack = ExitStack()
         self.folder = folder
         self.times = times
         self.scale = scale
         self.settle_costs: dict[Path, Cost] = {}
+
+    @cached_property
+    def kafka(self) -> str:
+        """One real broker for the run, started when it is first needed."""
+        return self.stack.enter_context(LocalKafka(self.folder / "kafka")).address
 
     def scaled(self, count: int) -> int:
         return int(count * self.scale)

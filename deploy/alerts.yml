@@ -63,6 +63,12 @@ groups:
         annotations:
           summary: "The players of {{ $labels.operator }} are not being paid."
 
+      - alert: RoundproofGameAlarm
+        expr: increase(roundproof_watch_alarms_total[10m]) > 0
+        labels: { severity: page }
+        annotations:
+          summary: "`watch` raised {{ $labels.alarm }} in pit {{ $labels.pit }}."
+
       - alert: RoundproofAlarm
         expr: increase(roundproof_alarms_total[10m]) > 0
         labels: { severity: ticket }

@@ -2,6 +2,7 @@
 
 import shlex
 import sys
+import threading
 from contextlib import ExitStack
 from pathlib import Path
 from shutil import which
@@ -9,8 +10,10 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option, Typer
 
+from roundproof_cli.browsing import LISTEN, Listen, console
 from roundproof_cli.exporting import jackpot_table
 from roundproof_cli.terminal import columns, show, warn
+from roundproof_schemas.errors import BadInput
 
 if TYPE_CHECKING:
     from roundproof_ledger.sources import Source
@@ -41,12 +44,18 @@ def demo(
     folder: Annotated[
         Path, Option("--dir", metavar="DIR", help="Where its files are left.")
     ] = Path("roundproof-demo"),
+    serve: Annotated[
+        bool, Option("--serve", help="Then open the console, on play that goes on.")
+    ] = False,
+    listen: Listen = LISTEN,
 ) -> None:
     """Play an evening, settle it, and replay its most eventful round."""
     from roundproof_cli import stories
     from roundproof_replay.replaying import replay_round
     from roundproof_services.demo import evening, staging
 
+    if serve and kafka:
+        raise BadInput("--serve plays into an embedded ledger, so leave --kafka out.")
     kafka, notice = _local_if_possible() if kafka == "auto" else (kafka, None)
     staging.clear_folder(folder, FILES)
     events, ledger = evening.evening(), folder / "demo.ledger"
@@ -67,7 +76,23 @@ def demo(
     show("Try next:", *_next_commands(folder, evening.SHOWCASE))
     if notice:
         show("", f"This demo ran without Kafka. {notice}")
+    if serve:
+        _serve(folder, listen)
     stories.conclude(replay.findings + proof.findings)
+
+
+def _serve(folder: Path, listen: str) -> None:
+    from roundproof_ledger.notes import Signer
+    from roundproof_services.demo.live import play_on
+
+    signer, stopping = Signer.load(folder / "demo.key"), threading.Event()
+    play = threading.Thread(target=play_on, args=(folder / "demo.ledger", signer, stopping))
+    play.start()
+    try:
+        console(folder / "demo.ledger", listen, [str(signer.verifier)])
+    finally:
+        stopping.set()
+        play.join()
 
 
 def _local_if_possible() -> tuple[str | None, str | None]:
@@ -115,5 +140,6 @@ def _next_commands(folder: Path, round_id: str) -> list[str]:
         f"audit --ledger {ledger} --trust {key}",
         f"verify {evidence} --trust {key}",
         f"export wallet --ledger {ledger}",
+        f"console --ledger {ledger} --trust {key}",
     ]
     return [f"  {program} {command}" for command in tries]

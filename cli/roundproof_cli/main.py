@@ -10,6 +10,7 @@ from typing import Annotated, NoReturn
 import typer
 
 from roundproof_cli.terminal import warn
+from roundproof_ledger.tuning import collect_garbage_rarely
 from roundproof_schemas.errors import RoundproofError
 
 GROUPS = (
@@ -63,6 +64,7 @@ def _options(
 
 
 def main() -> NoReturn:
+    collect_garbage_rarely()
     logging.getLogger().addHandler(logging.NullHandler())  # Libraries' errors reach us as raised.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     for stream in (sys.stdout, sys.stderr):

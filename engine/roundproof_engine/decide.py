@@ -56,7 +56,9 @@ def decide_for_round(pit: Pit, round: Round, event: RoundEvent, text: bytes) -> 
     if known and same_content(known[0], text):
         return Decision("duplicate", known[1])
     code: Code | None = "id_conflict" if known else refusals.of_round_event(pit, round, event)
-    return refuse(pit, round, event, code) if code else accept(pit, round, event)
+    if code:
+        return refuse(pit, round, event, code)
+    return ACCEPTED if type(event) is BetPlaced else _accept(pit, round, event)
 
 
 def refuse(pit: Pit, round: Round, event: RoundEvent, code: Code) -> Decision:
@@ -68,9 +70,10 @@ def refuse(pit: Pit, round: Round, event: RoundEvent, code: Code) -> Decision:
     return Decision("refused", code, instructions=[Teller(pit, round, event, code).refund(event)])
 
 
-def accept(pit: Pit, round: Round, event: RoundEvent) -> Decision:
+def _accept(pit: Pit, round: Round, event: RoundEvent) -> Decision:
     if type(event) is CardsDealt:
-        return _with_any_mis_scan(round, [event])
+        is_new = round.scanned.isdisjoint(event.cards) and len({*event.cards}) == len(event.cards)
+        return ACCEPTED if is_new else _with_any_mis_scan(round, [event])
     if type(event) is RoundClosed:
         return _revised(Teller(pit, round, event, None), revisions.settle(pit, round, round.cards))
     if type(event) is RoundVoided:
@@ -93,8 +96,6 @@ def _revised(teller: Teller, revision: Revision) -> Decision:
 def _with_any_mis_scan(round: Round, deals: Sequence[Deal]) -> Decision:
     """Either sighting of a card may be the wrong one, so play goes on, with a warning."""
     twice = round.seen_twice(round.cards_with(deals))
-    if not twice:
-        return ACCEPTED
     counted = [deal for deal in deals if deal.seat is None or deal.seat in round.seats]
     here = [card for card in twice if any(card in deal.cards for deal in counted)]
     return Decision("accepted", warning=f"card seen twice: {' '.join(here)}") if here else ACCEPTED

@@ -81,10 +81,10 @@ def _unsuited_strength(counters: int) -> int:
 
 
 def _top_of_straight(ranks: Iterable[int]) -> int | None:
-    held = set(ranks)
-    if _ACE in held:
-        held.add(-1)  # It also plays below the two.
-    return max((top for top in held if held.issuperset(range(top - 4, top))), default=None)
+    held = sum(2 << rank for rank in ranks)
+    held |= held >> _ACE + 1  # It also plays below the two.
+    runs = held & held << 1 & held << 2 & held << 3 & held << 4
+    return runs.bit_length() - 2 if runs else None
 
 
 def _pack(kind: Hand, ranks: list[int]) -> int:

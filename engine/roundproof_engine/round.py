@@ -63,7 +63,7 @@ class Round:
 
     __slots__ = (
         "betting_closed", "cards", "census", "debits", "first_close", "id", "known", "movement",
-        "players", "revision", "seats", "stakes", "status", "table", "terms",
+        "players", "revision", "scanned", "seats", "stakes", "status", "table", "terms",
     )  # fmt: skip
 
     terms: Terms
@@ -83,6 +83,8 @@ class Round:
         self.seats: set[int] = set()
         """Those that have a player."""
         self.cards: dict[Place, tuple[str, ...]] = {}
+        self.scanned: set[str] = set()
+        """Every card ever read, so that most deals need no search for a mis-scan."""
         self.census: Census | None = None
         """Given only where `players` is not everyone, as in one player's evidence."""
         self.revision = 0
@@ -111,6 +113,7 @@ class Round:
             self.betting_closed = True
         elif type(event) is CardsCorrected:
             self.cards = self.cards_with(event.changes)
+            self.scanned.update(*self.cards.values())
 
     def cards_with(self, deals: Iterable[Deal]) -> dict[Place, tuple[str, ...]]:
         return self.cards | {deal.place: deal.cards for deal in deals}
@@ -145,6 +148,7 @@ class Round:
 
     def _deal(self, event: CardsDealt) -> None:
         self.cards[event.place] = event.cards
+        self.scanned.update(event.cards)
         if event.to == "flop":
             for player in self.players.values():
                 player.folded = "flop" not in player.bets  # Whoever is silent has timed out.

@@ -53,12 +53,10 @@ class Head:
             )
 
     def advance(self, entry: Entry, leaf: bytes) -> None:
-        completed = extend_edge(self.edge, self.size, leaf)
-        if len(completed) > LOWEST_STORED_LEVEL:
-            self.unsaved_nodes += [
-                (self.pit.id, level, self.size >> level, completed[level])
-                for level in range(LOWEST_STORED_LEVEL, len(completed))
-            ]
+        if self.size & 1:
+            self._complete_subtrees(leaf)
+        else:
+            self.edge.append(leaf)
         self.size = seq = self.size + 1
         if "prev" not in entry:
             return
@@ -73,6 +71,11 @@ class Head:
         if entry["type"] == "round_opened" and entry["verdict"] == "accepted":
             row.opened, row.status = seq, "open"
             self.open_rounds += 1
+
+    def _complete_subtrees(self, leaf: bytes) -> None:
+        completed = extend_edge(self.edge, self.size, leaf)
+        for level in range(LOWEST_STORED_LEVEL, len(completed)):
+            self.unsaved_nodes.append((self.pit.id, level, self.size >> level, completed[level]))
 
     def _take_result(self, entry: Entry, row: RoundRow) -> None:
         self.owed -= 1

@@ -46,9 +46,21 @@ class Indexer:
                 self.rows.append((entry["pit"], "case", entry["id"], NO_TIME, entry["seq"]))
         elif kind == "instruction":
             self._instruction(entry)
-        elif kind == "revision" and (entry["revision"] > 1 or entry["action"] == "void"):
+        elif "after" in entry:
+            self._figures(entry)
+
+    def _figures(self, entry: Entry) -> None:
+        """These are listed in the ledger's own order, so they are filed under no time."""
+        pit, seq = entry["pit"], entry["seq"]
+        self.rows.append((pit, "figures", "", NO_TIME, seq))
+        if entry["kind"] == "jackpot" or entry["before"]["awarded"] != entry["after"]["awarded"]:
+            self.rows.append((pit, "jackpot", "", NO_TIME, seq))
+        if entry["kind"] == "jackpot":
+            if entry["rules"] == entry["cause"]:
+                self.rows.append((pit, "rules", "", NO_TIME, entry["cause"]))
+        elif entry["revision"] > 1 or entry["action"] == "void":
             status = "voided" if entry["action"] == "void" else "amended"
-            self.rows.append((entry["pit"], "status", status, self._time(entry), entry["seq"]))
+            self.rows.append((pit, "status", status, self._time(entry), seq))
 
     def _opened(self, entry: Entry) -> None:
         event = opening_in(entry)

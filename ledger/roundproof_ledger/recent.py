@@ -8,7 +8,7 @@ RoundKey = tuple[str, str]
 """The pit and the round."""
 
 MAX_OPEN_ROUNDS = 10_000
-MAX_FINISHED_ROUNDS = 256
+MAX_FINISHED_ROUNDS = 32
 MAX_FINISHED_EVENTS = 300_000
 
 

@@ -11,6 +11,7 @@ from base64 import b64decode, b64encode
 from binascii import hexlify, unhexlify
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 from hashlib import blake2s, sha256
 from typing import Any
 
@@ -46,7 +47,8 @@ def salt_of(secret: bytes, seq: int) -> bytes:
 def seal(entry: Entry, secret: bytes) -> tuple[bytes, bytes]:
     """The entry's bytes, and its leaf."""
     body = encode(entry)[:-1]
-    leaf = leaf_hash(salt_of(secret, entry["seq"]) + body)
+    # `leaf_hash` and `salt_of`, written out: this runs for every entry.
+    leaf = sha256(b"\0" + blake2s(entry["seq"].to_bytes(8), key=secret).digest() + body).digest()
     return b'%b,"hash":"%b"}' % (body, hexlify(leaf)), leaf
 
 
@@ -145,6 +147,7 @@ def received_in(entry: Entry) -> bytes | None:
     return None if entry["text"] is None else entry["text"].encode()
 
 
+@lru_cache(maxsize=4096)  # One close's figures after are the next one's before.
 def figure_of(value: int) -> str:
     whole, fraction = divmod(abs(value), SCALE)
     return f"{'-' * (value < 0)}{whole}.{fraction:04}"

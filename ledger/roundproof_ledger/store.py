@@ -68,6 +68,7 @@ class Store:
                 store.make_searchable()
             elif store.is_searchable:
                 connection.execute("DELETE FROM flags WHERE flag = 'searchable'")
+            store.commit()
             yield store
 
     @classmethod

@@ -8,7 +8,9 @@ the shadow is what the file's indexes should be.
 from collections.abc import Iterable
 from contextlib import closing
 from dataclasses import asdict, dataclass, field
+from functools import partial
 from itertools import zip_longest
+from pathlib import Path
 from sqlite3 import Connection
 from typing import Any
 
@@ -28,12 +30,15 @@ from roundproof_replay.findings import (
     results_are_missing,
     verdict_of,
 )
+from roundproof_replay.parallel import cores, for_each_pit
 from roundproof_replay.rewriting import Rewriter
 from roundproof_replay.trust import Trust, check_root
 from roundproof_replay.wording import Words
 from roundproof_schemas.errors import BadInput, Tampered, Unfinished
 
 ENTRIES_PER_STEP = 4096
+WORTH_A_PROCESS = 30_000
+"""Entries. Fewer are audited sooner than another process starts."""
 _INDEXES = {
     "pits": "SELECT * FROM pits WHERE pit = ?",
     "rounds": "SELECT * FROM rounds WHERE pit = ? ORDER BY round",
@@ -103,11 +108,29 @@ def audit_store(store: Store, pit: str | None, trust: Trust | None, progress: Pr
     pits = sorted({*store.pits(), *indexed, *signed})
     if pit and pit not in pits:
         raise BadInput(f"There is no pit {pit} in this ledger.")
-    reports = [audit_pit(store, each, progress, trust) for each in ([pit] if pit else pits)]
+    reports = _audit_pits(store, [pit] if pit else pits, trust, progress)
     findings = [finding for report in reports for finding in report.findings]
     if trust and not reports:
         findings.append(Finding("incomplete", "The ledger is empty, so no checkpoint covers it."))
     return Audit(reports, findings)
+
+
+def _audit_pits(
+    store: Store, pits: list[str], trust: Trust | None, progress: Progress
+) -> list[PitAudit]:
+    sizes = dict(store.sql.execute("SELECT pit, size FROM pits WHERE typeof(size) = 'integer'"))
+    largest_first = sorted(pits, key=lambda pit: -sizes.get(pit, 0))
+    beside_the_largest = sum(sizes.get(pit, 0) for pit in largest_first[1:])
+    file = store.sql.execute("SELECT file FROM pragma_database_list").fetchone()[0]
+    if beside_the_largest < WORTH_A_PROCESS or cores() == 1 or not (file and store.is_read_only):
+        return [audit_pit(store, pit, progress, trust) for pit in pits]
+    reports = for_each_pit(partial(_audit_in_file, Path(file), trust), largest_first, progress)
+    return sorted(reports, key=lambda report: report.pit)
+
+
+def _audit_in_file(path: Path, trust: Trust | None, pit: str, progress: Progress) -> PitAudit:
+    with Store.reading(path) as store:
+        return audit_pit(store, pit, progress, trust)
 
 
 def scope_of(report: Audit, say: Words) -> list[str]:

@@ -19,7 +19,7 @@ class Words:
 
 @cache
 def phrases(language: Language) -> dict[str, str]:
-    found = {}
+    found: dict[str, str] = {}
     for file in files(__package__).joinpath("words").iterdir():
         if file.name.startswith(f"{language}."):
             for name, section in tomllib.loads(file.read_text(encoding="utf-8")).items():

@@ -119,4 +119,4 @@ LongText = Annotated[str, Field(strict=True, max_length=2000)]
 
 def utc_text(instant: datetime) -> str:
     """The one way that times are written on output: `2026-01-31T20:15:00.000000Z`."""
-    return instant.astimezone(UTC).isoformat(timespec="microseconds").replace("+00:00", "Z")
+    return instant.astimezone(UTC).isoformat(timespec="microseconds")[:-6] + "Z"

@@ -153,7 +153,7 @@ def test_a_refusal_parks_one_operator_until_it_is_resumed_or_sent_again(
     [
         ('url = "http://wallet.invalid"\nsecrets = ["env:OLD"]', "should be https"),
         ('url = "https://wallet.invalid"\nsecrets = ["whsec_inline"]', "env:NAME or file:PATH"),
-        ('url = "https://wallet.invalid"\nsecrets = "whsec_inline"', "should be a list"),
+        ('url = "https://wallet.invalid"\nsecrets = "whsec_inline"', "not shown"),
         ('url = "https://wallet.invalid"\nsecrets = ["env:UNSET"]', "env:UNSET should hold"),
         ('url = "https://wallet.invalid"\nsecrets = ["env:OLD"]\nbacth = 2', '"batch"'),
         ("url = ", "line 2"),

@@ -4,6 +4,7 @@ import json
 import os
 import re
 import subprocess
+from contextlib import closing
 from types import SimpleNamespace
 
 import pytest
@@ -114,8 +115,8 @@ def test_each_role_can_do_its_work_and_no_secret_reaches_a_log(sign_in, tmp_path
         sign_in("auditor")
         assert run("audit", "--json").json["events"] == len(receipts)
         sign_in("deliverer")
-        with admin(Cluster.at(None)) as client:
-            Bookmarks(client, Cluster.at(None)).write("acme", Bookmark({0: 0}, "for the test"))
+        with closing(Bookmarks(Cluster.at(None))) as bookmarks:
+            bookmarks.write("acme", Bookmark({0: 0}, "for the test"))
         sign_in("monitor")
         status = run("status", "--json").json
         assert status["pits"][0]["owner"]

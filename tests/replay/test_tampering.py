@@ -1,6 +1,7 @@
 import pytest
 
-from tests.support.cases import settled
+from roundproof_replay import auditing
+from tests.support.cases import settled, simulated
 from tests.support.commands import run
 from tests.support.forgery import as_export, execute, exported, resealed
 from tests.support.play import Game
@@ -139,3 +140,13 @@ def test_a_damaged_index_is_a_finding_or_a_sentence(statement, ledger):
     assert check(["audit"], ledger)["verdict"] == "tampered"
     for command in (["replay", "r1"], ["jackpot"], ["settle", ledger.with_suffix(".jsonl")]):
         assert run(*command, "--ledger", ledger, status=None).status in (0, 1)
+
+
+def test_pits_audited_side_by_side_give_the_same_report(tmp_path, monkeypatch):
+    ledger = settled(tmp_path, simulated(12, pits=3))
+    execute(ledger, "DELETE FROM entries WHERE pit = 'pit-2' AND seq = 9")
+    one_by_one = check(["audit"], ledger)
+    monkeypatch.setattr(auditing, "WORTH_A_PROCESS", 1)
+    monkeypatch.setattr(auditing, "cores", lambda: 2)
+    monkeypatch.setattr(auditing, "audit_pit", None)  # Only the other processes have one.
+    assert run("audit", "--ledger", ledger, "--json", status=1).json == one_by_one

@@ -5,15 +5,12 @@ import copy
 import logging
 import signal
 import time
-from contextlib import suppress
+from contextlib import closing
 from pathlib import Path
 
-from kafka.errors import KafkaError
-
-from roundproof_ledger.kafka.clients import admin
 from roundproof_ledger.kafka.cluster import Cluster
 from roundproof_ledger.kafka.topics import find_topics
-from roundproof_schemas.errors import RoundproofError
+from roundproof_schemas.errors import RoundproofError, Unfinished
 from roundproof_services.delivery.bookmarks import Bookmarks
 from roundproof_services.delivery.config import load_config
 from roundproof_services.delivery.courier import Courier
@@ -28,8 +25,8 @@ _log = logging.getLogger("roundproof.delivery")
 def run_delivery(cluster: Cluster, config: Path, http: str) -> None:
     endpoints, pulse = load_config(config), Pulse()
     (topic,) = find_topics(cluster, cluster.wallet)
-    with admin(cluster) as client, monitored(http, pulse.health):
-        bookmarks, couriers = Bookmarks(client, cluster), []
+    with closing(Bookmarks(cluster)) as bookmarks, monitored(http, pulse.health):
+        couriers = []
         for operator, (endpoint, keys) in endpoints.items():
             bookmark = bookmarks.read(operator)
             bookmark.offsets = dict.fromkeys(range(topic.partitions), 0) | bookmark.offsets
@@ -64,7 +61,7 @@ async def _tend(courier: Courier, bookmarks: Bookmarks, pulse: Pulse) -> None:
     async with asyncio.TaskGroup() as tasks:
         running = tasks.create_task(courier.run())
         while True:
-            with suppress(KafkaError):  # The pulse stops, which is how it shows.
+            try:
                 request = await asyncio.to_thread(bookmarks.request_for, courier.operator)
                 if request and request.id != courier.bookmark.obeyed:
                     running.cancel()
@@ -76,5 +73,7 @@ async def _tend(courier: Courier, bookmarks: Bookmarks, pulse: Pulse) -> None:
                     await asyncio.to_thread(bookmarks.write, courier.operator, now)
                     saved, saved_at = now, time.monotonic()
                 pulse.beat()
+            except Unfinished as error:
+                _log.warning("The progress of %s was not saved: %s", courier.operator, error)
             courier.update_gauges()
             await asyncio.sleep(SAVE_SECONDS)

@@ -1,11 +1,12 @@
 """What a person can ask about delivery, and of it."""
 
 import time
+from contextlib import closing
 from typing import Any
 
 import msgspec
 
-from roundproof_ledger.kafka.clients import admin, partition_of
+from roundproof_ledger.kafka.clients import partition_of
 from roundproof_ledger.kafka.cluster import Cluster
 from roundproof_ledger.kafka.reader import TopicReader
 from roundproof_ledger.kafka.topics import find_topics
@@ -16,8 +17,7 @@ ANSWER_SECONDS = 5
 
 
 def deliveries(cluster: Cluster) -> list[dict[str, Any]]:
-    with admin(cluster) as client:
-        bookmarks = Bookmarks(client, cluster)
+    with closing(Bookmarks(cluster)) as bookmarks:
         known = {operator: bookmarks.read(operator) for operator in bookmarks.operators()}
     if not known:
         return []
@@ -39,8 +39,7 @@ def deliveries(cluster: Cluster) -> list[dict[str, Any]]:
 def redeliver(cluster: Cluster, operator: str, start: tuple[str, int] | None) -> bool:
     """`start` is a pit and a `seq`. Says whether a deliverer has taken the request up yet."""
     request = _from(cluster, operator, *start) if start else Request()
-    with admin(cluster) as client:
-        bookmarks = Bookmarks(client, cluster)
+    with closing(Bookmarks(cluster)) as bookmarks:
         bookmark, waiting = bookmarks.read(operator), bookmarks.request_for(operator)
         if not bookmark.offsets:
             raise BadInput(f"Nothing has ever been delivered to {operator}; check the name.")

@@ -9,7 +9,7 @@ from roundproof_services.simulator.table import Fields, Mishaps
 
 PIT = "pit-1"
 SHOWCASE = "showcase"
-_STARTS = datetime(2026, 3, 1, 21, tzinfo=UTC)
+STARTS = datetime(2026, 3, 1, 21, tzinfo=UTC)
 _PLAYERS = {
     "p-ann": ("acme", "USD"),
     "p-bo": ("bolt", "CNY"),
@@ -21,7 +21,7 @@ def evening() -> list[bytes]:
     play = simulate(Plan(seed=7, rounds=120, mishaps=Mishaps(0.01, 0.01, 0.02)))
     stamp = {"v": 1, "id": "", "type": "", "pit": PIT, "at": "", "round": SHOWCASE}
     showcase = (
-        encode(stamp | {"id": f"e{step}", "at": _STARTS + timedelta(seconds=2 * step)} | fields)
+        encode(stamp | {"id": f"e{step}", "at": STARTS + timedelta(seconds=2 * step)} | fields)
         for step, fields in enumerate(_showcase(), 1)
     )
     return [*play, *showcase]

@@ -1,6 +1,7 @@
 """`Log` on a real Kafka, with aiokafka."""
 
 import asyncio
+import time
 from collections.abc import AsyncIterator, Iterator, Sequence
 from contextlib import asynccontextmanager, suppress
 from typing import Any
@@ -112,21 +113,25 @@ class KafkaLog:
     ) -> list[int]:
         """Gives the first and last offset of each batch."""
         offsets = []
-        for batch in self._batches(records):
-            count = batch.record_count()
+        for batch, count in self._batches(records):
             stored = await (await self._producer.send_batch(batch, topic, partition=partition))
             offsets += [stored.offset, stored.offset + count - 1]
         return offsets
 
-    def _batches(self, records: Sequence[tuple[bytes, bytes] | Outgoing]) -> Iterator[Any]:
+    def _batches(
+        self, records: Sequence[tuple[bytes, bytes] | Outgoing]
+    ) -> Iterator[tuple[Any, int]]:
         batch = self._producer.create_batch()
-        for key, value, *rest in records:
-            headers = rest[0] if rest else []
-            while not batch.append(timestamp=None, key=key, value=value, headers=headers):
-                yield batch  # An empty batch takes a record of any size.
-                batch = self._producer.create_batch()
-        if batch.record_count():
-            yield batch
+        now, count = int(time.time() * 1000), 0
+        for record in records:
+            headers = record.headers if type(record) is Outgoing else []
+            # Straight to aiokafka's compiled builder, which takes any record while it is empty.
+            while not batch._builder.append(count, now, record[0], record[1], headers):
+                yield batch, count
+                batch, count = self._producer.create_batch(), 0
+            batch._relative_offset = count = count + 1
+        if count:
+            yield batch, count
 
     @asynccontextmanager
     async def _within(self, seconds: float) -> AsyncIterator[None]:

@@ -1,7 +1,6 @@
 """Starting a worker: check everything that can be checked first, then join the group."""
 
 import asyncio
-import gc
 from functools import partial
 from pathlib import Path
 
@@ -23,8 +22,4 @@ def run_worker(cluster: Cluster, folder: Path, http: str, timing: Timing) -> Non
 
 
 async def _run(cluster: Cluster, folder: Path, layout: Layout, timing: Timing) -> None:
-    worker = Worker(cluster, folder, layout, timing)
-    # A batch makes many objects and no cycles, so frequent collections would find nothing.
-    gc.freeze()
-    gc.set_threshold(100_000, 50, 100)
-    await worker.run()
+    await Worker(cluster, folder, layout, timing).run()

@@ -1,0 +1,1 @@
+"""The programs that Roundproof is measured beside, each set up as its own docs advise."""

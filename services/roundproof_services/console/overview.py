@@ -1,0 +1,39 @@
+"""The first page: every pit's jackpot, and what needs a look."""
+
+from itertools import islice
+
+from roundproof_ledger.checkpoints import Checkpoint
+from roundproof_ledger.notes import split_note
+from roundproof_replay.finding_rounds import Query, find
+from roundproof_services.console.chart import meter_chart
+from roundproof_services.console.visit import Page, Visit
+
+SHOWN = 8
+
+
+def overview(visit: Visit) -> Page:
+    store = visit.store
+    pits = [
+        {
+            "meter": store.meter(head),
+            "chart": meter_chart(store, head),
+            "checkpoint": (checkpoint := Checkpoint.latest(store, head.pit.id)),
+            "signer": checkpoint and split_note(checkpoint.note)[1][0][0],
+        }
+        for head in visit.heads
+    ]
+    wins = [
+        win
+        for table in ("p1", "p2", "p3")
+        for win in islice(
+            find(store, Query(operator=visit.operator, prize=table), newest_first=True), SHOWN
+        )
+    ]
+    values = {
+        "pits": pits,
+        "wins": sorted(wins, key=lambda win: win.opened, reverse=True)[:SHOWN],
+        "open_rounds": list(islice(find(store, Query(status="open")), SHOWN)),
+        # Knowing that a deck lacks a card is an edge at the table, so operators do not see these.
+        "alerts": None if visit.viewer.operator else visit.alerts,
+    }
+    return Page("overview.html", values)

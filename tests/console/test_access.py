@@ -1,0 +1,75 @@
+from base64 import b64encode
+
+import pytest
+from roundproof_replay.reports import NAMES
+
+from roundproof_services.console.access import Access
+from roundproof_services.console.app import VIEWS
+from tests.support.commands import run
+from tests.support.signed import disputed
+
+TOKENS = {"KIM": "k" * 24, "BOLT": "b" * 24}
+USERS = '[users.kim]\ntoken = "env:KIM"\n[users.bolt-desk]\ntoken = "env:BOLT"\noperator = "bolt"\n'
+
+
+@pytest.fixture
+def site(serve, archive, tmp_path):
+    game = disputed()
+    game.round = "r1"
+    game.adjust(9_000_000, "bo-secret")
+    game.ante("bolts-own", operator="bolt")
+    game.open("r3")
+    game.ante("dee-secret")
+    (tmp_path / "users.toml").write_text(USERS)
+    return serve(
+        "console", *archive(game.events).source, "--users", tmp_path / "users.toml", **TOKENS
+    )
+
+
+def test_beyond_loopback_it_needs_sign_in(signed):
+    ran = run("console", *signed.source, "--listen", "0.0.0.0:0", status=2)
+    assert "needs sign-in" in ran.err
+
+
+def test_tokens_the_host_header_the_policy_and_the_log(site):
+    kim = {"Authorization": "Basic " + b64encode(b"any:" + TOKENS["KIM"].encode()).decode()}
+    assert [site.get(path).status for path in VIEWS] == [401] * len(VIEWS)
+    assert site.get("/", Authorization="Bearer " + "x" * 24).status == 401
+    assert site.get("/", Host="rebound.example", **kim).status == 421
+    assert site.get("/", "POST", **kim).status == 405
+    page = site.get("/round?round=r1", **kim)
+    assert "bo-secret" in page.text
+    assert page.headers["Content-Security-Policy"].startswith("default-src 'none'")
+    for path in (
+        "/round?round=no",
+        "/search?zone=x",
+        "/search?skip=-1",
+        "/jackpot",
+        "/search?from=x",
+    ):
+        assert site.get(path, **kim).status == 400
+    assert "kim at 127.0.0.1 opened /round?round=r1: 200" in site.log.read_text()
+    assert TOKENS["KIM"] not in site.log.read_text()
+
+
+def test_no_route_shows_an_operator_anothers_players(site):
+    bolt = {"Authorization": f"Bearer {TOKENS['BOLT']}"}
+    asks = ["", "q=ann", "q=ann-late", "q=r1", "status=refused", "status=open", "player=ann"]
+    asks += ["operator=acme", "operator=acme&player=ann", "operator=&page=0", "step=25"]
+    asks += [f"name={name}&csv={csv}" for name in NAMES for csv in ("", "1")]
+    for path in VIEWS:
+        for ask in asks:
+            answer = site.get(f"{path}?pit=main&round=r1&{ask}", **bolt)
+            assert answer.status in (200, 400, 403)
+            for theirs in ("-secret", "acme/", ">acme<", ",acme,", '\\"ann', "ann-1"):
+                assert theirs not in answer.text, (path, ask)
+    assert "bolts-own" in site.get("/round?round=r1", **bolt).text
+    assert site.get("/evidence?round=r1&player=bolts-own", **bolt).status == 200
+    assert site.get("/round?round=r3", **bolt).status == 403
+
+
+def test_a_proxys_header_is_believed_only_from_the_proxy():
+    access = Access.of("0.0.0.0", [], None, "X-User", ["192.0.2.0/28"])
+    assert access.viewer({"X-User": "kim"}, "192.0.2.5").name == "kim"
+    assert access.viewer({"X-User": "kim"}, "192.0.2.99") is None
+    assert access.viewer({}, "192.0.2.5") is None
