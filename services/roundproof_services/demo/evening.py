@@ -9,7 +9,7 @@ from roundproof_services.simulator.table import Fields, Mishaps
 
 PIT = "pit-1"
 SHOWCASE = "showcase"
-STARTS = datetime(2026, 3, 1, 21, tzinfo=UTC)
+STARTS = datetime(2026, 3, 1, 20, 22, tzinfo=UTC)
 _PLAYERS = {
     "p-ann": ("acme", "USD"),
     "p-bo": ("bolt", "CNY"),
