@@ -65,6 +65,7 @@ class Topics:
 
     def reader(self, topic: str) -> Consumer:
         settings = {"group.id": "bench", "enable.auto.commit": False, "log_level": 0}
+        settings |= {"fetch.wait.max.ms": 10, "socket.nagle.disable": True}
         consumer = Consumer({"bootstrap.servers": self.cluster.kafka} | settings)
         consumer.assign([TopicPartition(topic, number, 0) for number in range(PARTITIONS)])
         return consumer

@@ -19,7 +19,7 @@ _ROUND = re.compile(rb'"round":"([^"]*)"')
 def latency(data: Data) -> None:
     """From `round_closed` sent to its instruction read, beside a bare transactional copy."""
     events = data.events(data.scaled(200_000), pits=8).read_bytes().splitlines()
-    rate = _full_load(data, events[: len(events) // 4]) / 2
+    rate = _full_load(data, events) / 2
     report("half of full load, in events a second", [rate], ",.0f")
 
     def ours() -> list[float]:
