@@ -19,7 +19,7 @@ def commands_in(page):
     return [line for line in lines if line.startswith(("roundproof ", "cd "))]
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/auditors.md"])
+@pytest.mark.parametrize("page", ["README.md", "docs/auditors.md", "docs/mathematics.md"])
 def test_the_commands_of_a_page_run(page, tmp_path):
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
     script = "\n".join(line for line in commands_in(page) if "--serve" not in line)
@@ -31,7 +31,7 @@ def test_the_commands_of_a_page_run(page, tmp_path):
         text=True,
     )
     assert done.returncode == 0, done.stderr
-    assert "Verdict: verified" in done.stdout or "rules" in page
+    assert "Verdict: verified" in done.stdout or "mathematics" in page
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

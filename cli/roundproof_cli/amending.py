@@ -49,6 +49,8 @@ def void(
 
     listed = [(pit, round_id) for round_id in round_ids or []]
     listed += [(its_pit or pit, each) for its_pit, each in (rounds_in(rounds) if rounds else [])]
+    if other := next((each for each, _ in listed if pit and each != pit), None):
+        raise BadInput(f"The list has rounds of pit {other}, not only of {pit}.")
     if not listed:
         raise BadInput("No round is named: give their ids, or --rounds FILE.")
     fields = {"type": "round_voided"} | approval(reason, requested_by, approved_by)

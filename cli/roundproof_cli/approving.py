@@ -3,6 +3,7 @@
 import sys
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -53,6 +54,11 @@ def carry_out(desk: "Desk", tried: list["Outcome"], case: str, yes: bool) -> Non
         decided = desk.record(fresh)
         show(*map(_verdict, decided))
         verdicts += decided
+    if any(entry["code"] == "id_conflict" for entry in verdicts):
+        raise Unfinished(
+            f"Case {case} had been sent before, and that attempt may have paid. This one paid "
+            "nothing. Run the same command again to see its verdict; do not make a new case."
+        )
     if any(entry["code"] for entry in verdicts):
         show("To try again after a refusal, use a new case.")
         raise Exit(1)
@@ -74,6 +80,9 @@ def _preview(desk: "Desk", tried: list["Outcome"]) -> Iterator[str]:
             unit = paid["currency"], head.pit.decimals[paid["currency"]]
             totals[unit] += paid["amount"]
             amounts = paid["returned"] - paid["amount"], paid["returned"], paid["amount"]
+            if paid["kind"] == "adjustment":
+                yield _adjustment(desk, paid, unit)
+                continue
             rows.append(
                 [f"{paid['operator']}/{paid['player']}", *(money(each, *unit) for each in amounts)]
             )
@@ -86,6 +95,22 @@ def _preview(desk: "Desk", tried: list["Outcome"]) -> Iterator[str]:
     if totals:
         sums = ", ".join(money(total, *unit) for unit, total in totals.items())
         yield f"In all, wallets change by {sums}."
+
+
+def _adjustment(desk: "Desk", paid: dict[str, Any], unit: tuple[str, int]) -> str:
+    """With what the round itself did for this player, which is what the approver must weigh."""
+    from roundproof_replay.finding_rounds import Query, find
+
+    name = f"{paid['operator']}/{paid['player']}"
+    rows = find(desk.store, Query(paid["pit"], paid["operator"], paid["player"]), newest_first=True)
+    row = next((each for each in rows if each.round == paid["round"]), None)
+    line = f"  The wallet of {name} changes by {money(paid['amount'], *unit)}."
+    if row is None or not row.debits or not row.currency:
+        return f"{line} WARNING: nobody of that name made a bet in this round."
+    staked, returned = (
+        money(n or 0, row.currency, row.decimals) for n in (row.staked, row.returned)
+    )
+    return f"{line} They staked {staked}, and the round has returned {returned}."
 
 
 def _jackpot(result: dict[str, Any], *unit: Any) -> list[str]:
@@ -102,6 +127,9 @@ def _jackpot(result: dict[str, Any], *unit: Any) -> list[str]:
 def _ask() -> None:
     print("Go ahead? [y/N] ", end="", file=sys.stderr, flush=True)
     answer = sys.stdin.readline()
+    if not answer and sys.stderr.isatty():  # Standard input held a list, so ask the terminal.
+        with suppress(OSError), Path("/dev/tty").open() as terminal:
+            answer = terminal.readline()
     if not answer:
         raise BadInput("Nobody answered, so nothing was done. In a script, give --yes.")
     if answer.strip().lower() not in ("y", "yes"):

@@ -92,7 +92,8 @@ def scope_of(replay: Replay, say: Words) -> list[str]:
     else:
         lines.append(say("scope.self_consistent"))
     if record.only:
-        lines.append(say("scope.one_player", player="/".join(record.only)))
+        last = max(entry["seq"] for entry in record.entries if "prev_player" in entry)
+        lines.append(say("scope.one_player", player="/".join(record.only), last=last))
     limit = "scope.no_later" if record.is_evidence else "scope.only_audit"
     return [*lines, say(limit), say("scope.scanner")]
 

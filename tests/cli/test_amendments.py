@@ -62,3 +62,26 @@ def test_void_takes_a_list_as_find_prints_it(form, tmp_path):
     for _ in range(2):
         run("void", "--rounds", "-", *source, "--case", "deck", *APPROVED, "--yes", stdin=listed)
         assert paid(source).count(("void", 1000)) == 4
+
+
+def test_an_adjustment_shows_what_the_round_paid_and_warns_of_an_unknown_name(signed):
+    pay = *PAY, *signed.source, "--case", "c", "--amount", 500
+    assert "the round has returned USD 561.03" in run(*pay, status=2).out
+    assert "WARNING: nobody of that name" in run(*pay, "--player", "anm", status=2).out
+
+
+def test_a_list_cannot_reach_beyond_the_pit_that_was_named(signed):
+    void = (
+        "void",
+        "--rounds",
+        "-",
+        "--pit",
+        "west",
+        *signed.source,
+        "--case",
+        "c",
+        *APPROVED,
+        "--yes",
+    )
+    listed = run("find", *signed.source).raw
+    assert "not only of west" in run(*void, stdin=listed, status=2).err

@@ -1,8 +1,8 @@
 from base64 import b64encode
 
 import pytest
-from roundproof_replay.reports import NAMES
 
+from roundproof_replay.reports import NAMES
 from roundproof_services.console.access import Access
 from roundproof_services.console.app import VIEWS
 from tests.support.commands import run

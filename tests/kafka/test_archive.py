@@ -1,4 +1,5 @@
 import json
+import subprocess
 
 from kafka import KafkaProducer
 
@@ -81,3 +82,40 @@ def test_amendments_and_find_through_kafka(site):
         lambda: run("export", "wallet", *site.source).raw.count(b'"kind":"void"') == 2, "the void"
     )
     assert "should have cancelled" in run("find", *site.source, "--debit", "half-a-cent").out
+
+
+def test_a_case_sent_twice_before_its_verdict_pays_once_and_is_not_called_refused(site):
+    site.publish(as_bytes(disputed().events))
+    worker = site.start()
+    site.wait_until_settled()
+    worker.stop()
+    pay = (
+        "adjust",
+        "r1",
+        "--operator",
+        "acme",
+        "--player",
+        "ann",
+        "--amount",
+        "5",
+        "--currency",
+        "USD",
+    )
+    pay += (*site.source, "--case", "c", *APPROVED, "--yes")
+    attempts = [
+        subprocess.Popen(
+            [*COMMAND, *pay], stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
+        )
+        for _ in range(2)
+    ]
+
+    def waiting():
+        return sum(each["lag"] for each in run("status", *site.source, "--json").json["partitions"])
+
+    wait_for(lambda: waiting() == 2, "both to be published")
+    site.start()
+    said = "".join(attempt.communicate(timeout=60)[0] for attempt in attempts)
+    assert sorted(attempt.returncode for attempt in attempts) == [0, 3]
+    assert ("do not make a new case" in said, "use a new case" in said) == (True, False)
+    assert "accepted, as entry" in run(*pay).out
+    assert run("export", "wallet", *site.source).raw.count(b'"adjustment"') == 1

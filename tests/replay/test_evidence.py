@@ -40,6 +40,12 @@ def test_a_players_evidence_holds_nothing_of_the_others_and_nothing_to_guess_aga
     assert len(set(salts)) == len(salts)
 
 
+def test_a_players_evidence_says_how_far_it_shows_them(signed):
+    file = signed.evidence(*ANN)
+    last = json.loads(file.read_text())["last"]
+    assert f"only up to their entry {last}:" in signed.verify(file).out
+
+
 def paths_in(value, path=()):
     if isinstance(value, dict | list):
         for key in value if isinstance(value, dict) else range(len(value)):

@@ -50,6 +50,7 @@ class Desk:
         if earlier := self._earlier(event, case):
             return earlier
         self._book.record(event, text)
+        self.store.save()
         entry, *results = (each for each, _ in self._book.take_written() if each["seq"] > 1)
         return Outcome(event, text, entry, results)
 

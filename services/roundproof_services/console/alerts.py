@@ -4,9 +4,8 @@ import logging
 import threading
 from pathlib import Path
 
-from roundproof_replay.watching.following import Alert, Lookout
-
 from roundproof_ledger.store import Store
+from roundproof_replay.watching.following import Alert, Lookout
 from roundproof_schemas.errors import RoundproofError
 
 RECENT_ENTRIES = 100_000

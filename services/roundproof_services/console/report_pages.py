@@ -4,7 +4,6 @@ from decimal import Decimal
 from itertools import chain, islice
 
 from roundproof_replay.reports import NAMES, make_report
-
 from roundproof_replay.tables import as_csv
 from roundproof_schemas.errors import BadInput
 from roundproof_services.console.visit import Download, Page, Visit

@@ -1,5 +1,6 @@
 """A round's page, replayed when it is opened, and its evidence."""
 
+import time
 from dataclasses import replace
 
 from roundproof_engine.round import PlayerKey
@@ -15,8 +16,9 @@ from roundproof_services.console.visit import Download, Forbidden, Page, Visit
 
 PLAYERS_PER_PAGE = 20
 LARGE_ROUND = 5_000
-_last_large: dict[tuple[str, int], tuple[Replay, list[PlayerKey]]] = {}
-"""A round of thousands takes seconds to replay, so one is kept, under its last entry's hash."""
+KEPT_SECONDS = 120
+_last_large: dict[tuple[str, int, int], tuple[Replay, list[PlayerKey]]] = {}
+"""A round of thousands takes seconds to replay, so one is kept for a short while."""
 
 
 def round_page(visit: Visit) -> Page:
@@ -68,7 +70,7 @@ def _round(visit: Visit) -> tuple[Head, str]:
 
 def _replayed(visit: Visit, head: Head, round_id: str) -> tuple[Replay, list[PlayerKey]]:
     last = visit.store.last_of(head, round_id) or 0
-    key = visit.store.data(head.pit.id, last)[-66:].decode(errors="replace"), last
+    key = head.pit.id, last, int(time.monotonic() // KEPT_SECONDS)
     if kept := _last_large.get(key):
         return kept
     replay = replay_in(visit.store, head, round_id, visit.trust)

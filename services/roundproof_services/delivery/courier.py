@@ -71,10 +71,12 @@ class Courier:
         """Call this only while `run` is not running."""
         bookmark, partition = self.bookmark, request.partition
         reached = bookmark.offsets[partition]
+        # If an earlier request is still being sent, send every pit's, to serve both.
+        is_busy = bool(request.pit) and self._resending.pop(partition, (None, 0))[1] > reached
         if request.pit and request.offset < reached:  # Never forwards: that would skip some.
-            if self._resending.pop(partition, (None, 0))[1] <= reached:
-                self._resending[partition] = request.pit, reached
             bookmark.offsets[partition] = request.offset
+            if not is_busy:
+                self._resending[partition] = request.pit, reached
         bookmark.parked, bookmark.obeyed = None, request.id
 
     def update_gauges(self) -> None:

@@ -9,7 +9,6 @@ from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from http.client import HTTPConnection, HTTPException, HTTPSConnection
-from ipaddress import ip_address
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import quote, urlsplit
@@ -17,6 +16,7 @@ from urllib.parse import quote, urlsplit
 from standardwebhooks import Webhook
 
 from roundproof_schemas.errors import BadInput
+from roundproof_services.settings_files import is_loopback
 
 SECRET_VARIABLE = "ROUNDPROOF_WALLET_SECRET"
 AUTHORIZATION_VARIABLE = "ROUNDPROOF_BALANCE_AUTHORIZATION"
@@ -118,7 +118,7 @@ def check_url(url: str, name: str) -> None:
         raise BadInput(f"{name} should look like https://HOST/PATH.")
     if "@" in parts.netloc:
         raise BadInput(f"{name} may not hold a user name or a password.")
-    if parts.scheme == "http" and not _is_loopback(parts.hostname or ""):
+    if parts.scheme == "http" and not is_loopback(parts.hostname or ""):
         raise BadInput(f"{name} needs https; plain http is only for loopback.")
 
 
@@ -140,13 +140,6 @@ def _key(file: Path | None) -> bytes:
         with suppress(ValueError):
             return base64.b64decode(match[1] + "==")
     raise BadInput(f"{file or SECRET_VARIABLE} should hold one secret: whsec_ and then base64.")
-
-
-def _is_loopback(host: str) -> bool:
-    try:
-        return ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"
 
 
 def _integer(value: object) -> int:
