@@ -21,12 +21,31 @@ TOO_LARGE = "it is larger than the 64 KiB that an event may be"
 
 EVENT: TypeAdapter[Event] = TypeAdapter(Annotated[Event, Field(discriminator="type")])
 _validate = EVENT.validator.validate_python
+_validate_json = EVENT.validator.validate_json
 _is_pit = re.compile(PIT_PATTERN).fullmatch
 
 
 def parse_event(data: bytes) -> Event:
     if len(data) > MAX_EVENT_BYTES:
         raise MalformedEvent(TOO_LARGE)
+    return _parse_plain(data) or _parse_carefully(data)
+
+
+def _parse_plain(data: bytes) -> Event | None:
+    """The usual event, flat and in UTC, in one pass. That pass would miss a key given twice.
+
+    But each key needs a colon, and a time needs two. With no colon to spare, there is no such key.
+    """
+    if data.find(b'Z"') < 0 or data.find(b"\\") >= 0:
+        return None
+    try:
+        event: Event = _validate_json(data)
+    except ValidationError:
+        return None
+    return event if data.count(b":") == len(event.__pydantic_fields_set__) + 2 else None
+
+
+def _parse_carefully(data: bytes) -> Event:
     fields = parse_object(data)
     if data.find(b"null") >= 0:  # Several times faster than `in`, for bytes.
         fields = without_nulls(fields)

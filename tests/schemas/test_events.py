@@ -1,11 +1,14 @@
 import json
+from random import Random
 
 import pytest
 
+from roundproof_schemas import parsing
 from roundproof_schemas.errors import MalformedEvent
 from roundproof_schemas.fields import utc_text
 from roundproof_schemas.parsing import event_bytes, parse_event
 from roundproof_schemas.rules import Rules
+from tests.support.cases import simulated
 from tests.support.play import APPROVAL, rules
 from tests.support.real_parts import ROOT
 
@@ -103,3 +106,23 @@ def test_the_default_rules_are_those_of_the_acceptance_cases():
     assert Rules.default().model_dump() == json.loads(
         (ROOT / "tests/acceptance/rules.json").read_text()
     )
+
+
+def test_the_quick_parser_accepts_only_what_the_careful_one_does():
+    random, quick = Random(1), 0
+    pieces = [
+        b'"v":1,',
+        b'"amount" :5,',
+        b'"seat":null,',
+        b'"meta":{},',
+        b'"meta":{"a":NaN},',
+        b":",
+    ]
+    pieces += [b".0", b"e2", b"\\u003a", b"\xff", b"-", b" ", b'"', b"0", b"true", b""]
+    for text in simulated(6) * 60:
+        at = random.choice([1, random.randrange(len(text))])
+        changed = text[:at] + random.choice(pieces) + text[at + random.randrange(2) :]
+        if event := parsing._parse_plain(changed):
+            quick += 1
+            assert event.__dict__ == parsing._parse_carefully(changed).__dict__
+    assert quick > 1000
