@@ -125,7 +125,8 @@ def workbook_sheets(path: Path) -> Iterator[list[Sheet]]:
 def _expecting_workbook() -> Iterator[None]:
     try:
         yield
-    except (*_BROKEN_WORKBOOK, OSError, EOFError):
+    # zipfile raises RuntimeError for a password, or a version or method that it does not know.
+    except (*_BROKEN_WORKBOOK, OSError, EOFError, RuntimeError):
         raise BadInput("it is damaged, or no .xlsx workbook; save it as .xlsx or CSV.") from None
 
 
