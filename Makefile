@@ -9,7 +9,7 @@ demo: $(INSTALLED)
 	$(BIN)/roundproof demo --kafka auto
 
 test: $(WITH_TOOLS)
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 3 --dist loadfile
 
 lint: $(WITH_TOOLS)
 	$(BIN)/ruff check .
