@@ -1,6 +1,6 @@
 """A rule set, with its amounts converted once into each currency."""
 
-from roundproof_schemas.rules import Limits, Rules, convert
+from roundproof_schemas.rules import Limits, Rules, convert, rate_of
 
 
 class Stakes:
@@ -9,7 +9,7 @@ class Stakes:
     __slots__ = ("ante", "bonus", "progressive")
 
     def __init__(self, rules: Rules, limits: Limits, currency: str) -> None:
-        rate = rules.rate(currency)
+        rate = rate_of(rules, currency)
         self.ante = range(convert(limits.ante_min, rate), convert(limits.ante_max, rate) + 1)
         self.bonus = range(convert(limits.bonus_min, rate), convert(limits.bonus_max, rate) + 1)
         self.progressive = convert(rules.progressive.stake, rate)
@@ -35,4 +35,4 @@ class Terms:
         return self._stakes[named]
 
     def converted(self, amount: int, currency: str) -> int:
-        return convert(amount, self.rules.rate(currency))
+        return convert(amount, rate_of(self.rules, currency))

@@ -121,11 +121,6 @@ class Rules(Strict):
         """The usual Bonus table, with example progressive tables and exchange rates."""
         return cls.model_validate_json(files(__package__).joinpath("rules.json").read_bytes())
 
-    def rate(self, currency: str) -> Fraction:
-        """Minor units of `currency` per minor unit of the base currency."""
-        target, base = self.currencies[currency], self.currencies[self.base_currency]
-        return Fraction(target.multiplier) * Fraction(10) ** (target.decimals - base.decimals)
-
     @model_validator(mode="after")
     def _every_amount_converts(self) -> Self:
         base = self.currencies.get(self.base_currency)
@@ -134,7 +129,7 @@ class Rules(Strict):
         amounts = sorted(self._amounts())
         for currency in self.currencies:
             for amount, name in (amounts[0], amounts[-1]):
-                converted = convert(amount, self.rate(currency))
+                converted = convert(amount, rate_of(self, currency))
                 if not 1 <= converted <= LARGEST_CONVERTED:
                     raise ValueError(
                         f"{name} converts to {converted} in {currency}, "
@@ -152,6 +147,12 @@ class Rules(Strict):
         yield progressive.ceiling or progressive.seed, "progressive.ceiling"
         yield from ((amount, f"progressive.p2.{hand}") for hand, amount in progressive.p2.items())
         yield from ((amount, f"progressive.p3.{hand}") for hand, amount in progressive.p3.items())
+
+
+def rate_of(rules: Rules, currency: str) -> Fraction:
+    """Minor units of `currency` per minor unit of the base currency."""
+    target, base = rules.currencies[currency], rules.currencies[rules.base_currency]
+    return Fraction(target.multiplier) * Fraction(10) ** (target.decimals - base.decimals)
 
 
 def convert(amount: int, rate: Fraction) -> int:
