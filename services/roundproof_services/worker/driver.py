@@ -20,7 +20,8 @@ from roundproof_ledger.kafka.cluster import Cluster
 from roundproof_schemas.errors import Unsafe
 from roundproof_services.worker.feed import Batch, Feed
 
-FETCH_WAIT_MS = 100
+FETCH_WAIT_MS = 25
+"""A fetch for idle partitions holds up the next one for busy ones, for this long at most."""
 
 
 class Fetching(stock.AIOKafkaConsumerThread):
