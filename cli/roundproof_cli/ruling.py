@@ -25,7 +25,11 @@ if TYPE_CHECKING:
     from roundproof_schemas.rules import Rules
 
 commands = Typer()
-rule_commands = Typer(help="Write, compare, check and publish rule sets.", no_args_is_help=True)
+rule_commands = Typer(
+    help="Write, compare, check and publish rule sets.",
+    epilog="Example: roundproof rules init > rules.toml",
+    no_args_is_help=True,
+)
 commands.add_typer(rule_commands, name="rules")
 
 RuleFile = Annotated[Path, Argument(metavar="FILE", help="TOML or JSON; - is standard input.")]

@@ -77,7 +77,7 @@ def _settle(batches: Iterable[list[Parsed]], ledger: Path, progress: Progress) -
 
 
 def embedded_book(store: Store, ledger: Path) -> Book:
-    if store.positions():
+    if store.positions() or store.has_flag("copy"):
         raise BadInput(
             f"{ledger} is a copy of a ledger on Kafka, and adding to it here would fork it: "
             "use --kafka."

@@ -41,7 +41,10 @@ class Shelf:
 
     @property
     def is_searchable(self) -> bool:
-        return bool(self.sql.execute("SELECT 1 FROM flags WHERE flag = 'searchable'").fetchone())
+        return self.has_flag("searchable")
+
+    def has_flag(self, flag: str) -> bool:
+        return bool(self.sql.execute("SELECT 1 FROM flags WHERE flag = ?", (flag,)).fetchone())
 
     def pits(self) -> list[str]:
         """From the entries themselves, so that no index can hide one."""

@@ -5,7 +5,7 @@ from kafka import KafkaProducer
 
 from roundproof_ledger.kafka.clients import partition_of
 from roundproof_services.processes import spawn, stop
-from tests.support.cases import simulated
+from tests.support.cases import settled, simulated
 from tests.support.commands import COMMAND, run, wait_for
 from tests.support.forgery import execute, resealed
 from tests.support.play import Game
@@ -58,6 +58,11 @@ def test_an_archive_stops_at_an_entry_that_the_rules_do_not_give_and_at_a_fork(s
     worker = site.start()
     site.judge()
     worker.stop()
+    embedded = settled(tmp_path, game.events)
+    assert (
+        "did not come from Kafka"
+        in run("archive", *site.source, "--ledger", embedded, status=2).err
+    )
     run("archive", *site.source, "--ledger", file)
     lines = run("export", "entries", *site.source).raw.splitlines()
     producer = KafkaProducer(**site.cluster.client_options())

@@ -48,9 +48,10 @@ def test_workers_share_partitions_stop_cleanly_and_restart_with_or_without_a_dir
     rebuilt = site.start("a")
     site.judge()
     rebuilt.stop()
-    copy = restarted.folder / "partition-0.ledger"
-    run("audit", "--ledger", copy)
-    assert "would fork it" in run("settle", events_of("mis-scan"), "--ledger", copy, status=2).err
+    for partition in range(3):  # One of them is still empty.
+        copy = "--ledger", restarted.folder / f"partition-{partition}.ledger"
+        run("audit", *copy)
+        assert "would fork it" in run("settle", events_of("mis-scan"), *copy, status=2).err
 
 
 def test_a_worker_killed_mid_stream_leaves_each_instruction_once(site):

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from roundproof_ledger.copying import copy_entry
 from roundproof_ledger.seals import Entry, decode
 from roundproof_ledger.store import Position, Store
-from roundproof_schemas.errors import Tampered, Unsafe
+from roundproof_schemas.errors import BadInput, Tampered, Unsafe
 
 
 def entry_at(partition: int, offset: int, data: bytes) -> Entry:
@@ -25,6 +25,11 @@ class Follower:
     """Reading starts at the last entry already copied, which proves that both hold one history."""
 
     def __init__(self, store: Store, partition: int) -> None:
+        if store.pits() and not store.positions():
+            raise BadInput(
+                "The ledger file holds entries that did not come from Kafka; move it away."
+            )
+        store.sql.execute("INSERT OR IGNORE INTO flags VALUES ('copy')")
         self._store = store
         self._partition = partition
         self.last = store.positions().get(partition)

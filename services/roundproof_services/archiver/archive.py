@@ -18,13 +18,11 @@ from roundproof_ledger.tree import Tree
 from roundproof_replay.auditing import audit_pit
 from roundproof_replay.findings import Finding
 from roundproof_replay.rewriting import Rewriter
-from roundproof_schemas.errors import BadInput, Tampered, Unfinished
+from roundproof_schemas.errors import Tampered, Unfinished
 
 
 class Archive:
     def __init__(self, store: Store, partitions: int, signer: Signer | None) -> None:
-        if store.pits() and not store.positions():
-            raise BadInput("That ledger file was not copied from Kafka; archive into another.")
         self.followers = [Follower(store, partition) for partition in range(partitions)]
         self.entries = 0
         self._store = store

@@ -49,6 +49,7 @@ class Settler:
                 self.store.commit()
                 progress()
         follower.check_compared()
+        self.store.commit()
         self.next_event = self._event_after(follower.last) if follower.last else 0
 
     async def settle(self, records: deque[Incoming]) -> list[Sealed]:
