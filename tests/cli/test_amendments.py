@@ -85,3 +85,9 @@ def test_a_list_cannot_reach_beyond_the_pit_that_was_named(signed):
     )
     listed = run("find", *signed.source).raw
     assert "not only of west" in run(*void, stdin=listed, status=2).err
+
+
+def test_a_list_may_have_been_through_a_spreadsheet(signed):
+    saved = "Spoilt rounds;\r\n;\r\nRound; Pit\r\nr1; main\r\n;\r\n".encode("utf-16")
+    void = "void", "--rounds", "-", *signed.source, "--case", "c", *APPROVED, "--yes"
+    assert "Round r1 of pit main: accepted" in run(*void, stdin=saved).out

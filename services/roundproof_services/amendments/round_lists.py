@@ -17,6 +17,9 @@ Listed = tuple[str | None, str]
 """The pit, if the list gives it, and the round."""
 
 MAX_LIST_BYTES = 64 << 20
+_CSV_HEADING = re.compile(
+    r'^(?:.*[,;\t])?[" ]*round[" ]*(?:[,;\t].*)?$', re.IGNORECASE | re.MULTILINE
+)
 
 
 def rounds_in(path: Path) -> list[Listed]:
@@ -26,8 +29,9 @@ def rounds_in(path: Path) -> list[Listed]:
         listed = _from_json(text, path)
     elif table := re.match(r"(pit {2,})(round {2,})", first):
         listed = _from_table(text.splitlines()[1:], table.end(1), table.end(2))
-    elif separator := re.search(r'(?:^|[,;\t])"?\s*round\s*"?(?:([,;\t])|$)', first, re.IGNORECASE):
-        listed = _from_csv(text, separator[1] or next(iter(re.findall("[,;\t]", first)), ","))
+    elif heading := _CSV_HEADING.search("\n".join(text.splitlines()[:10])):
+        separator = next(iter(re.findall("[,;\t]", heading[0])), ",")
+        listed = _from_csv(text[text.index(heading[0]) :], separator)
     else:
         listed = ((None, line.strip()) for line in text.splitlines())
     return list(dict.fromkeys(each for each in listed if each[1]))
@@ -67,7 +71,8 @@ def _from_table(lines: list[str], start: int, end: int) -> Iterator[Listed]:
 
 def _from_csv(text: str, separator: str) -> Iterator[Listed]:
     try:
-        heading, *rows = csv.reader(io.StringIO(text, newline=None), delimiter=separator)
+        lines = io.StringIO(text, newline=None)
+        heading, *rows = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     except csv.Error as error:
         raise BadInput(f"The list of rounds is not CSV: {error}.") from None
     for row in rows:
