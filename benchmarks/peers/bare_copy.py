@@ -8,7 +8,7 @@ from aiokafka import AIOKafkaConsumer, AIOKafkaProducer
 
 async def copy(broker: str, source: str, target: str, group: str) -> None:
     reading = {"isolation_level": "read_committed", "auto_offset_reset": "earliest"}
-    reading |= {"fetch_max_wait_ms": 25}  # As the worker's.
+    reading |= {"fetch_max_wait_ms": 25}  # The default of 500 would make it look slow.
     async with (
         AIOKafkaConsumer(
             source, bootstrap_servers=broker, group_id=group, enable_auto_commit=False, **reading

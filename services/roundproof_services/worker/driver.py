@@ -20,8 +20,8 @@ from roundproof_ledger.kafka.cluster import Cluster
 from roundproof_schemas.errors import Unsafe
 from roundproof_services.worker.feed import Batch, Feed
 
-FETCH_WAIT_MS = 25
-"""A fetch for idle partitions holds up the next one for busy ones, for this long at most."""
+FETCH_WAIT_MS = 100
+"""Shorter costs CPU in empty fetches. Longer holds busy partitions up behind idle ones."""
 
 
 class Fetching(stock.AIOKafkaConsumerThread):
