@@ -9,7 +9,7 @@ import pytest
 
 from roundproof_ledger.kafka.clients import partition_of
 from roundproof_ledger.store import Store
-from roundproof_schemas.errors import Unsafe
+from roundproof_schemas.errors import RoundproofError
 from roundproof_services.worker import settler, tenure
 from tests.faults.simulation import Record, ScriptedLog, World
 from tests.support.cases import settled
@@ -78,7 +78,7 @@ def test_a_schedule_repeats_from_its_seed(schedule):
 
 
 def fails_somewhere(schedule):
-    with pytest.raises((AssertionError, Unsafe)):  # noqa: PT012
+    with pytest.raises((AssertionError, RoundproofError)):  # noqa: PT012
         for seed in range(300):
             schedule(seed)
 
