@@ -79,10 +79,10 @@ def _preview(desk: "Desk", tried: list["Outcome"]) -> Iterator[str]:
         ):
             unit = paid["currency"], head.pit.decimals[paid["currency"]]
             totals[unit] += paid["amount"]
-            amounts = paid["returned"] - paid["amount"], paid["returned"], paid["amount"]
             if paid["kind"] == "adjustment":
                 yield _adjustment(desk, paid, unit)
                 continue
+            amounts = paid["returned"] - paid["amount"], paid["returned"], paid["amount"]
             rows.append(
                 [f"{paid['operator']}/{paid['player']}", *(money(each, *unit) for each in amounts)]
             )

@@ -47,8 +47,7 @@ def salt_of(secret: bytes, seq: int) -> bytes:
 def seal(entry: Entry, secret: bytes) -> tuple[bytes, bytes]:
     """The entry's bytes, and its leaf."""
     body = encode(entry)[:-1]
-    # `leaf_hash` and `salt_of`, written out: this runs for every entry.
-    leaf = sha256(b"\0" + blake2s(entry["seq"].to_bytes(8), key=secret).digest() + body).digest()
+    leaf = leaf_hash(salt_of(secret, entry["seq"]) + body)
     return b'%b,"hash":"%b"}' % (body, hexlify(leaf)), leaf
 
 

@@ -1,19 +1,14 @@
-import json
 import subprocess
 
 from kafka import KafkaProducer
 
 from roundproof_ledger.kafka.clients import partition_of
 from roundproof_services.processes import spawn, stop
-from tests.support.cases import settled, simulated
+from tests.support.cases import as_bytes, settled, simulated
 from tests.support.commands import COMMAND, run, wait_for
 from tests.support.forgery import execute, resealed
 from tests.support.play import Game
 from tests.support.signed import APPROVED, disputed
-
-
-def as_bytes(events):
-    return [json.dumps(event).encode() for event in events]
 
 
 def test_an_archive_follows_through_kills_is_readable_meanwhile_and_signs(site, tmp_path):

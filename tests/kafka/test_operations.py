@@ -4,13 +4,10 @@ import signal
 
 from prometheus_client.parser import text_string_to_metric_families
 
+from tests.support.cases import as_bytes
 from tests.support.commands import run, wait_for
 from tests.support.play import Game
 from tests.support.real_parts import ROOT
-
-
-def as_bytes(events):
-    return [json.dumps(event).encode() for event in events]
 
 
 def test_a_worker_says_what_it_did_in_metrics_alarms_and_status(site):

@@ -42,14 +42,17 @@ def simulated(rounds=30, seed=1, **plan):
     return list(simulate(Plan(seed, rounds, mishaps=Mishaps(0.02, 0.05, 0.1), **plan)))
 
 
+def as_bytes(events):
+    """Of events that are bytes already, or a `Game`'s."""
+    return [each if isinstance(each, bytes) else json.dumps(each).encode() for each in events]
+
+
 def write_events(path, events):
     path.write_bytes(b"\n".join(events) + b"\n")
     return path
 
 
 def settled(folder, events, name="night"):
-    """A ledger file of these events, which are bytes or a `Game`'s."""
-    events = [each if isinstance(each, bytes) else json.dumps(each).encode() for each in events]
     ledger = folder / f"{name}.ledger"
-    run("settle", write_events(folder / f"{name}.jsonl", events), "--ledger", ledger)
+    run("settle", write_events(folder / f"{name}.jsonl", as_bytes(events)), "--ledger", ledger)
     return ledger
