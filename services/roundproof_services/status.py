@@ -1,8 +1,9 @@
 """How things stand, read from Kafka alone: no worker needs to be up to say so."""
 
+from contextlib import closing
 from typing import Any
 
-from roundproof_ledger.kafka.clients import admin, partition_of
+from roundproof_ledger.kafka.clients import GroupAdmin, partition_of
 from roundproof_ledger.kafka.cluster import Cluster
 from roundproof_ledger.kafka.following import entry_at, event_after
 from roundproof_ledger.kafka.reader import TopicReader
@@ -34,8 +35,8 @@ _NOT_JACKPOT = ("v", "pit", "seq", "open_rounds")
 
 
 def _owners(cluster: Cluster) -> dict[int, str]:
-    with admin(cluster) as client:
-        group = client.describe_groups([cluster.group])[cluster.group]
+    with closing(GroupAdmin(cluster)) as groups:
+        group = groups.call(lambda client: client.describe_groups([cluster.group]))[cluster.group]
     return {
         partition: member["client_id"]
         for member in group["members"]

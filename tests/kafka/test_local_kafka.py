@@ -17,6 +17,7 @@ def test_kafka_run_says_ready_and_keeps_its_records_from_run_to_run(java, tmp_pa
         with subprocess.Popen(command, stdout=subprocess.PIPE) as kafka:
             try:
                 assert kafka.stdout.readline() == b"ready\n"
+                assert run("status", "--kafka", cluster.kafka, "--json").json["pits"] == []
                 run("simulate", "--rounds", 2, "--rate", 1000, "--kafka", cluster.kafka)
                 (topic,) = find_topics(cluster, cluster.events)
                 with TopicReader(cluster, topic, "oldest") as reader:

@@ -1,7 +1,9 @@
 """kafka-python clients with safe defaults, and their failures as plain sentences."""
 
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, contextmanager
 from functools import lru_cache
 from typing import Any
 
@@ -42,6 +44,34 @@ def plain_errors(cluster: Cluster) -> Iterator[None]:
 def admin(cluster: Cluster) -> Iterator[KafkaAdminClient]:
     with plain_errors(cluster), closing(_connect(KafkaAdminClient, cluster)) as client:
         yield client
+
+
+class GroupAdmin:
+    """For questions about groups, whose coordinator may not exist yet, or may move. Any thread."""
+
+    def __init__(self, cluster: Cluster) -> None:
+        self._cluster = cluster
+        self._connection = ExitStack()
+        self._client: KafkaAdminClient | None = None
+        self._lock = threading.Lock()
+
+    def close(self) -> None:
+        self._client = None
+        self._connection.close()
+
+    def call(self, ask: Callable[[KafkaAdminClient], Any]) -> Any:
+        """A client never looks for a group's coordinator twice, so each retry takes a new one."""
+        deadline = time.monotonic() + PATIENCE_SECONDS
+        with self._lock, plain_errors(self._cluster):
+            while True:
+                self._client = self._client or self._connection.enter_context(admin(self._cluster))
+                try:
+                    return ask(self._client)
+                except KafkaError as error:
+                    self.close()
+                    if not error.retriable or time.monotonic() > deadline:
+                        raise
+                    time.sleep(0.2)
 
 
 def committed_consumer(cluster: Cluster) -> KafkaConsumer:

@@ -6,18 +6,13 @@ and any machine can ask after it. If they are lost, all is sent again, which wal
 
 import json
 import secrets
-import threading
-import time
-from collections.abc import Callable
-from contextlib import ExitStack
 from dataclasses import asdict, dataclass, field
-from typing import Any
 
 from kafka import KafkaAdminClient, TopicPartition
-from kafka.errors import KafkaError, NoError
+from kafka.errors import NoError
 from kafka.structs import OffsetAndMetadata
 
-from roundproof_ledger.kafka.clients import PATIENCE_SECONDS, admin, plain_errors
+from roundproof_ledger.kafka.clients import GroupAdmin
 from roundproof_ledger.kafka.cluster import Cluster
 
 
@@ -45,20 +40,18 @@ class Bookmarks:
     """For any thread."""
 
     def __init__(self, cluster: Cluster) -> None:
-        self._cluster = cluster
-        self._connection = ExitStack()
-        self._client: KafkaAdminClient | None = None
-        self._lock = threading.Lock()
+        self._admin = GroupAdmin(cluster)
         self._topic = cluster.wallet
         self._progress = f"{cluster.prefix}.delivery.progress."
         self._requests = f"{cluster.prefix}.delivery.requests."
 
     def close(self) -> None:
-        self._client = None
-        self._connection.close()
+        self._admin.close()
 
     def operators(self) -> list[str]:
-        groups = (group["group_id"] for group in self._call(lambda client: client.list_groups()))
+        groups = (
+            group["group_id"] for group in self._admin.call(lambda client: client.list_groups())
+        )
         return sorted(
             g.removeprefix(self._progress) for g in groups if g.startswith(self._progress)
         )
@@ -81,26 +74,12 @@ class Bookmarks:
         self._write(self._requests + operator, {0: 0}, json.dumps(asdict(request)))
 
     def _read(self, group: str) -> dict[int, OffsetAndMetadata]:
-        stored = self._call(lambda client: client.list_group_offsets(group)[group].items())
+        stored = self._admin.call(lambda client: client.list_group_offsets(group)[group].items())
         return {
             at.partition: each
             for at, each in stored
             if at.topic == self._topic and each.offset >= 0
         }
-
-    def _call(self, ask: Callable[[KafkaAdminClient], Any]) -> Any:
-        """A client never looks for a group's coordinator twice, so each retry takes a new one."""
-        deadline = time.monotonic() + PATIENCE_SECONDS
-        with self._lock, plain_errors(self._cluster):
-            while True:
-                self._client = self._client or self._connection.enter_context(admin(self._cluster))
-                try:
-                    return ask(self._client)
-                except KafkaError as error:
-                    self.close()
-                    if not error.retriable or time.monotonic() > deadline:
-                        raise
-                    time.sleep(0.2)
 
     def _write(self, group: str, offsets: dict[int, int], notes: str) -> None:
         stored = {
@@ -115,4 +94,4 @@ class Bookmarks:
                 if error is not NoError:
                     raise error()
 
-        self._call(store)
+        self._admin.call(store)
