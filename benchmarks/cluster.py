@@ -6,10 +6,12 @@ import sys
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from functools import cached_property
 from itertools import count
 from pathlib import Path
 
 from confluent_kafka import Consumer, Producer, TopicPartition
+from kafka import KafkaAdminClient
 from kafka.errors import KafkaError
 
 from benchmarks.data import Data
@@ -46,6 +48,7 @@ class Topics:
         self.folder.mkdir()
         self.source = ["--kafka", self.cluster.kafka, "--prefix", self.cluster.prefix]
         self.published = 0
+        self._stack = data.stack
         settings = {"partitioner": "murmur2_random", "enable.idempotence": True, "linger.ms": 2}
         self.producer = Producer(
             {"bootstrap.servers": self.cluster.kafka, "log_level": 3} | settings
@@ -70,19 +73,21 @@ class Topics:
         consumer.assign([TopicPartition(topic, number, 0) for number in range(PARTITIONS)])
         return consumer
 
-    def wait_until_done(self, group: str | None = None) -> None:
+    @cached_property
+    def _admin(self) -> KafkaAdminClient:
+        return self._stack.enter_context(admin(self.cluster))
+
+    def is_done(self) -> bool:
+        group = self.cluster.group
+        try:
+            offsets = self._admin.list_group_offsets(group)[group].values()
+        except KafkaError:
+            return False
+        return sum(max(0, each.offset) for each in offsets) >= self.published
+
+    def wait_until_done(self) -> None:
         self.producer.flush()
-        group = group or self.cluster.group
-        with admin(self.cluster) as client:
-
-            def is_done() -> bool:
-                try:
-                    offsets = client.list_group_offsets(group)[group].values()
-                except KafkaError:
-                    return False
-                return sum(max(0, each.offset) for each in offsets) >= self.published
-
-            wait_for(is_done, 0.1)
+        wait_for(self.is_done, 0.1)
 
     def worker(self, name: str = "worker", command: list[str] = ROUNDPROOF) -> list[str]:
         return [*command, "worker", *self.source, "--dir", str(self.folder / name)]

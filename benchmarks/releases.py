@@ -2,60 +2,65 @@
 
 import shutil
 import sys
-from functools import partial
 from pathlib import Path
-from typing import NamedTuple
 
 from benchmarks.cluster import PARTITIONS, Topics
 from benchmarks.data import Data
-from benchmarks.measuring import ROUNDPROOF, cost_of, cpu_so_far, in_turns, report, report_ratio
+from benchmarks.measuring import ROUNDPROOF, Contender, cost_of, report, report_ratio, side_by_side
 from tests.support.real_parts import ROOT
 from tests.support.release_1 import COMMIT, unpacked
 
-
-class Version(NamedTuple):
-    command: list[str]
-    ledger: Path
-    """Its own, so that each audits the file that it wrote."""
+JOBS = "settle", "audit", "worker", "rebuild"
 
 
 def release_1(data: Data) -> None:
     """`settle`, `audit`, the worker and its rebuild, beside release 1's on the same events."""
     count = data.scaled(200_000)
-    versions = (
-        Version(ROUNDPROOF, data.folder / "today.ledger"),
-        Version(_command_of_release_1(data.folder / "release-1"), data.folder / "release-1.ledger"),
-    )
-
-    def settle(version: Version) -> float:
-        version.ledger.unlink(missing_ok=True)
-        events = data.events(count)
-        return cost_of(*version.command, "settle", events, "--ledger", version.ledger).cpu
-
-    def audit(version: Version) -> float:
-        return cost_of(*version.command, "audit", "--ledger", version.ledger).cpu
-
-    settled: dict[Path, Topics] = {}
-
-    def worker(version: Version) -> float:
-        topics = settled[version.ledger] = Topics(data, data.events(count, pits=8))
-        with topics.running(topics.worker(command=version.command)) as process:
-            topics.wait_until_done()
-            return cpu_so_far(process.pid)
-
-    def rebuild(version: Version) -> float:
-        topics = settled[version.ledger]
-        shutil.rmtree(topics.folder / "worker")
-        command = topics.worker(command=version.command)
-        with topics.running(command, "is settling", PARTITIONS) as process:
-            return cpu_so_far(process.pid)
-
-    for job in (settle, audit, worker, rebuild):
-        name = job.__name__
-        ours, theirs = in_turns(data.times, *(partial(job, version) for version in versions))
-        for whose, seconds in ((name, ours), (f"release 1's {name}", theirs)):
+    programs = ROUNDPROOF, _command_of_release_1(data.folder / "release-1")
+    runs = [
+        _on_files(data, count, programs) + _on_kafka(data, count, programs)
+        for _ in range(data.times)
+    ]
+    for job, pairs in zip(JOBS, zip(*runs, strict=True), strict=True):
+        ours, theirs = zip(*pairs, strict=True)
+        for whose, seconds in ((job, ours), (f"release 1's {job}", theirs)):
             report(f"{whose}: events per CPU-second", [count / each for each in seconds], ",.0f")
-        report_ratio(f"{name}'s speed to release 1's, in CPU time", theirs, ours)
+        report_ratio(f"{job}'s speed to release 1's, in CPU time", theirs, ours)
+
+
+def _on_files(data: Data, count: int, programs: tuple[list[str], ...]) -> list[list[float]]:
+    """Each program audits the file that it wrote."""
+    settling, auditing = [], []
+    for number, program in enumerate(programs):
+        ledger = data.folder / f"release-{number}.ledger"
+        ledger.unlink(missing_ok=True)
+        settling.append(Contender([*program, "settle", data.events(count), "--ledger", ledger]))
+        auditing.append(Contender([*program, "audit", "--ledger", ledger]))
+    return [side_by_side(settling), side_by_side(auditing)]
+
+
+def _on_kafka(data: Data, count: int, programs: tuple[list[str], ...]) -> list[list[float]]:
+    """Each worker rebuilds its files from the topic that it wrote."""
+    workers = {Topics(data, data.events(count, pits=8)): program for program in programs}
+    settling = side_by_side(
+        [
+            Contender(topics.worker(command=program), lambda _log, topics=topics: topics.is_done())
+            for topics, program in workers.items()
+        ]
+    )
+    for topics in workers:
+        shutil.rmtree(topics.folder / "worker")
+    rebuilding = side_by_side(
+        [
+            Contender(topics.worker(command=program), _has_recovered)
+            for topics, program in workers.items()
+        ]
+    )
+    return [settling, rebuilding]
+
+
+def _has_recovered(log: str) -> bool:
+    return log.count("is settling") >= PARTITIONS
 
 
 def _command_of_release_1(folder: Path) -> list[str]:

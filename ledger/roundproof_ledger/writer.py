@@ -55,9 +55,8 @@ class LedgerWriter:
         """To look at. A pit that is new is started."""
         return self._pit(pit).pit
 
-    def holds_round_of(self, event: Event) -> bool:
-        round_id = round_of(event)
-        key = event.pit, round_id or ""
+    def holds_round(self, pit: str, round_id: str | None) -> bool:
+        key = pit, round_id or ""
         return key in self._rounds.open or round_id is None or key in self._rounds
 
     def load_round_of(self, event: Event) -> Iterator[None]:

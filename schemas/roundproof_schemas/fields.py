@@ -16,9 +16,9 @@ LARGEST_INTEGER = 10**12
 RANKS = "23456789TJQKA"
 SUITS = "cdhs"
 DECK = tuple(rank + suit for rank in RANKS for suit in SUITS)
-PIT_PATTERN = r"^[A-Za-z0-9._-]{1,64}$"
-
-_ID_PATTERN = r"^[^\x00-\x1f\x7f-\x9f]{1,128}$"
+_PIT_LETTERS, _ID_LETTERS = r"[A-Za-z0-9._-]", r"[^\x00-\x1f\x7f-\x9f]"
+PIT_PATTERN = f"^{_PIT_LETTERS}{{1,64}}$"
+_ID_PATTERN = f"^{_ID_LETTERS}{{1,128}}$"
 _TIME_PATTERN = (
     r"^[0-9]{4}-[0-9]{2}-[0-9]{2}[Tt ][0-9]{2}:[0-9]{2}:[0-9]{2}(\.[0-9]+)?"
     r"([Zz]|[+-][0-9]{2}:[0-9]{2})$"
@@ -71,8 +71,9 @@ def _standard_time(value: Any) -> Any:
     return re.sub(r"(?<=:59):60(\.\d+)?", ":59.999999", value) if isinstance(value, str) else value
 
 
-def _id(pattern: str, expected: str, *, upper: bool = False) -> GetPydanticSchema:
-    text = core.str_schema(pattern=pattern, strict=True, to_upper=upper)
+def _id(letters: str, longest: int, expected: str, *, upper: bool = False) -> GetPydanticSchema:
+    """A pattern that counted the letters too would be slower to compile and to run."""
+    text = core.str_schema(pattern=f"^{letters}+$", max_length=longest, strict=True, to_upper=upper)
     return _either(text, _decimal_text, expected)
 
 
@@ -93,10 +94,12 @@ _INSTANT = core.chain_schema(
     serialization=core.simple_ser_schema("datetime"),
 )
 
-Id = Annotated[str, _id(_ID_PATTERN, _AN_ID), _shown_as_id(_ID_PATTERN)]
-CurrencyCode = Annotated[str, _id(_ID_PATTERN, _AN_ID, upper=True), _shown_as_id(_ID_PATTERN)]
+Id = Annotated[str, _id(_ID_LETTERS, 128, _AN_ID), _shown_as_id(_ID_PATTERN)]
+CurrencyCode = Annotated[str, _id(_ID_LETTERS, 128, _AN_ID, upper=True), _shown_as_id(_ID_PATTERN)]
 PitId = Annotated[
-    str, _id(PIT_PATTERN, "1 to 64 letters, digits, '.', '_' or '-'"), _shown_as_id(PIT_PATTERN)
+    str,
+    _id(_PIT_LETTERS, 64, "1 to 64 letters, digits, '.', '_' or '-'"),
+    _shown_as_id(PIT_PATTERN),
 ]
 Card = Annotated[
     str,

@@ -9,7 +9,6 @@ from roundproof_schemas.entries import (
     EventEntry,
     Figures,
     InstructionEntry,
-    LinkedEntry,
     ResultEntry,
     RevisionEntry,
 )
@@ -67,19 +66,14 @@ class Head:
         """Its leaf goes in `new_leaves`, once it is sealed."""
         self.size = seq = self.size + 1
         self.engine = entry.engine
-        if not isinstance(entry, LinkedEntry):
-            return
-        row = self.unsaved_rounds.get(entry.round or "")
-        if row is None:
-            row = self.unsaved_rounds[entry.round or ""] = RoundRow(seq)
-        row.last = seq
-        if not isinstance(entry, EventEntry):
-            self._take_result(entry, row)
-            return
-        self.results_due = entry.caused
-        if entry.type == "round_opened" and entry.verdict == "accepted":
-            row.opened, row.status = seq, "open"
-            self.open_rounds += 1
+        if type(entry) is EventEntry:
+            row = self._row(entry.round, seq)
+            self.results_due = entry.caused
+            if entry.type == "round_opened" and entry.verdict == "accepted":
+                row.opened, row.status = seq, "open"
+                self.open_rounds += 1
+        elif isinstance(entry, ResultEntry):
+            self._take_result(entry, self._row(entry.round, seq))
 
     def extend_tree(self) -> None:
         """Every entry must be sealed by now."""
@@ -89,6 +83,13 @@ class Head:
                 self.unsaved_nodes += [
                     (self.pit, level, *each) for each in enumerate(hashes, start)
                 ]
+
+    def _row(self, round_id: str | None, last: int) -> RoundRow:
+        row = self.unsaved_rounds.get(round_id or "")
+        if row is None:
+            row = self.unsaved_rounds[round_id or ""] = RoundRow(last)
+        row.last = last
+        return row
 
     def _take_result(self, entry: ResultEntry, row: RoundRow) -> None:
         self.results_due -= 1

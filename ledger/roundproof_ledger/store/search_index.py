@@ -45,12 +45,12 @@ class Indexer:
 
     def take(self, entries: Iterable[Entry]) -> None:
         for entry in entries:
-            if isinstance(entry, EventEntry):
+            if type(entry) is EventEntry:
                 if entry.type == "round_opened" and entry.verdict == "accepted":
                     self._opened(entry)
                 elif entry.id.startswith(CASE):
                     self.rows.append((entry.pit, "case", entry.id, NO_TIME, entry.seq))
-            elif isinstance(entry, InstructionEntry):
+            elif type(entry) is InstructionEntry:
                 self._instruction(entry)
             elif isinstance(entry, JackpotEntry | RevisionEntry):
                 self._figures(entry)

@@ -12,7 +12,6 @@ from faust.types import TP
 
 from roundproof_client.connection.cluster import Cluster
 from roundproof_ledger.store.store import Store
-from roundproof_schemas.entries import Entry
 from roundproof_schemas.errors import RoundproofError, Unfinished, Unsafe
 from roundproof_services.blockages import BlockageAlarms
 from roundproof_services.worker.kafka.driver import AsFetched, BatchApp
@@ -23,6 +22,7 @@ from roundproof_services.worker.monitoring import telemetry
 from roundproof_services.worker.monitoring.weak_settings import SettingAlarms
 from roundproof_services.worker.partition_task import PartitionTask
 from roundproof_services.worker.safety import Layout, check_topics
+from roundproof_services.worker.tally import Tally
 
 HAND_OVER_SECONDS = 3
 _log = logging.getLogger("roundproof.worker")
@@ -89,8 +89,8 @@ class Worker:
     def stop_feed(self, partition: int) -> None:
         self._app.fetching.feeds.pop(partition, None)
 
-    def committed(self, partition_task: PartitionTask, written: list[Entry], store: Store) -> None:
-        telemetry.count_commit(partition_task.partition, written, store)
+    def committed(self, partition_task: PartitionTask, tally: Tally, store: Store) -> None:
+        telemetry.count_commit(partition_task.partition, tally, store)
 
     def saved(self, partition_task: PartitionTask, store: Store) -> None:
         telemetry.note_pits(partition_task.partition, store)

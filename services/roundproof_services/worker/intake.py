@@ -8,13 +8,13 @@ from roundproof_client.origins import ORIGIN_HEADER
 from roundproof_ledger.entry_builder import KeptRecord
 from roundproof_ledger.writer import LedgerWriter
 from roundproof_schemas.errors import MalformedEvent
-from roundproof_schemas.events import Event
+from roundproof_schemas.events import Event, round_of
 from roundproof_schemas.parsing import MAX_EVENT_BYTES, usable_pit
 from roundproof_services.worker.arrivals import Arrivals
 from roundproof_services.worker.kafka.log import Incoming, Outgoing, Transaction
 from roundproof_services.worker.time_slices import TimeSlices
 
-RECORDS_PER_STEP = 100
+RECORDS_PER_STEP = 500
 ENTRY_BYTES = 600
 """Of a usual entry, beside its event's text."""
 ESCAPED_GROWTH = 6
@@ -42,7 +42,8 @@ class Intake:
         """A few from the front of `records`, or fewer if their entries pass about `limit` bytes."""
         writer, arrivals, size = self._writer, self._arrivals, 0
         # Parsing them all first is faster than taking turns with the engine.
-        for event in [self._parsed(each) for each in islice(records, RECORDS_PER_STEP)]:
+        step = min(RECORDS_PER_STEP, 1 + limit // (2 * ENTRY_BYTES))
+        for event in [self._parsed(each) for each in islice(records, step)]:
             record = records.popleft()
             if isinstance(event, str):
                 self._take_malformed(record, event, transaction)
@@ -51,7 +52,7 @@ class Intake:
                 self._forward(record, pit, transaction)
                 size += len(record.value or b"") + ENTRY_BYTES
             else:
-                if not writer.holds_round_of(event):
+                if not writer.holds_round(pit, round_of(event)):
                     await self._slices.run(writer.load_round_of(event))
                 entry = writer.record(event, record.value or b"", arrivals.origin(record, pit))
                 arrivals.check_clock(event.at, record, entry)

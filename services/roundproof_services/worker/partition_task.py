@@ -10,12 +10,13 @@ from typing import Literal, Protocol
 
 from roundproof_ledger.errors import DamagedFile, NotLedger
 from roundproof_ledger.store.store import Store
-from roundproof_schemas.entries import Entry, SourcePartition
+from roundproof_schemas.entries import SourcePartition
 from roundproof_schemas.errors import BrokenInvariant, RoundproofError, Tampered, Unsafe
 from roundproof_services.alarms import raise_alarm
 from roundproof_services.worker.kafka.feed import Feed
 from roundproof_services.worker.kafka.log import Log, LogTrouble
 from roundproof_services.worker.settler import Settler
+from roundproof_services.worker.tally import Tally
 
 State = Literal["recovering", "settling", "stopped"]
 
@@ -34,9 +35,7 @@ class Host(Protocol):
     def new_log(self, partition: int) -> Log: ...
     def start_feed(self, partition: int, offset: int) -> Feed: ...
     def stop_feed(self, partition: int) -> None: ...
-    def committed(
-        self, partition_task: "PartitionTask", written: list[Entry], store: Store
-    ) -> None: ...
+    def committed(self, partition_task: "PartitionTask", tally: Tally, store: Store) -> None: ...
     def saved(self, partition_task: "PartitionTask", store: Store) -> None: ...
     def abandoned(self, partition_task: "PartitionTask") -> None: ...
 

@@ -20,7 +20,6 @@ from roundproof_ledger.codec import instruction_in
 from roundproof_ledger.store.store import NewEntries, Position, Store
 from roundproof_ledger.writer import LedgerWriter
 from roundproof_schemas.entries import (
-    Entry,
     ForwardEntry,
     InstructionEntry,
     ResultEntry,
@@ -32,6 +31,7 @@ from roundproof_services.worker.arrivals import Arrivals
 from roundproof_services.worker.intake import Intake
 from roundproof_services.worker.kafka.log import Incoming, Log, LogTrouble, Transaction
 from roundproof_services.worker.sweeps import Sweeps, meter_record
+from roundproof_services.worker.tally import Tally
 from roundproof_services.worker.time_slices import TimeSlices
 
 TRANSACTION_BYTES = 2 << 20
@@ -79,18 +79,18 @@ class Settler:
         self.store.commit()
         self.next_event = self._event_after(follower.last) if follower.last else 0
 
-    async def settle(self, records: deque[Incoming]) -> list[Entry]:
-        """Commit one transaction's worth from the front of `records`, and give its entries."""
-        transaction, written = await self._compute(records)
+    async def settle(self, records: deque[Incoming]) -> Tally:
+        """Commit one transaction's worth from the front of `records`."""
+        transaction, tally = await self._compute(records)
         first, last = await self._log.send(transaction)
         await self._check_that_nobody_wrote_before(first)
         await self._log.commit()
         self._next_entry, self._own_markers = last + 1, 1
         self.next_event = transaction.next_event
-        self._follower.move_to(Position(last, written[-1].pit, written[-1].seq))
+        self._follower.move_to(Position(last, tally.last_pit, tally.pits[tally.last_pit]))
         self._sweeps.count(len(transaction.meters))
         self._arrivals.raise_alarms()
-        return written
+        return tally
 
     async def repeat_meters(self) -> None:
         if meters := self._sweeps.take():
@@ -101,19 +101,18 @@ class Settler:
         """Commit locally. It can wait, since what is lost here is copied again from the topic."""
         self.store.commit()
 
-    async def _compute(self, records: deque[Incoming]) -> tuple[Transaction, list[Entry]]:
-        transaction, written = Transaction(), []
+    async def _compute(self, records: deque[Incoming]) -> tuple[Transaction, Tally]:
+        transaction, tally = Transaction(), Tally()
         self._slices.start()
         while records and transaction.size < TRANSACTION_BYTES:
             if self._slices.is_over():
                 await self._slices.give_way()
             await self._intake.take(records, transaction, TRANSACTION_BYTES - transaction.size)
             new = self._writer.take_written()
-            written += new.entries
+            tally.add(new.entries)
             _add_entries(transaction, new)
-        pits = dict.fromkeys([entry.pit for entry in written])
-        transaction.meters = [meter for pit in pits if (meter := meter_record(self.store, pit))]
-        return transaction, written
+        transaction.meters = [each for pit in tally.pits if (each := meter_record(self.store, pit))]
+        return transaction, tally
 
     async def _check_that_nobody_wrote_before(self, first: int) -> None:
         """Fencing should make this impossible. If it ever fails, the ledger still does not fork.
@@ -141,8 +140,8 @@ class Settler:
 def _add_entries(transaction: Transaction, new: NewEntries) -> None:
     for entry, data in zip(new.entries, new.data, strict=True):
         key = entry.pit.encode()
-        if isinstance(entry, InstructionEntry):
+        if type(entry) is InstructionEntry:
             transaction.instructions.append((key, instruction_in(data) or b""))
-        elif isinstance(entry, ForwardEntry):
+        elif type(entry) is ForwardEntry:
             transaction.forward_entries.append((len(transaction.entries), entry.to_partition))
         transaction.entries.append((key, data))

@@ -12,9 +12,7 @@ from roundproof_ledger.codec import value_of
 from roundproof_ledger.recorded import RecordedEvent, recorded_events
 from roundproof_ledger.store.store import Store
 from roundproof_schemas.entries import (
-    Entry,
     EventEntry,
-    ForwardEntry,
     InstructionEntry,
     JackpotEntry,
     MalformedEntry,
@@ -30,26 +28,13 @@ from roundproof_schemas.events import (
 )
 from roundproof_services.alarms import Alarm, raise_alarm
 from roundproof_services.worker.arrivals import misdating
-
-_APPROVED = {
-    "rules_published",
-    "jackpot_adjusted",
-    "player_adjusted",
-    "round_voided",
-    "cards_corrected",
-}
+from roundproof_services.worker.tally import Tally
 
 
-def raise_alarms_for(entries: list[Entry], store: Store, *, has_strays: bool) -> Counter[str]:
-    """Gives how many stray records were forwarded, and how many kept."""
-    for place, entry in enumerate(entries):
-        if (
-            isinstance(entry, EventEntry)
-            and entry.type in _APPROVED
-            and entry.verdict == "accepted"
-        ):
-            _approved(next(recorded_events(entries[place : place + 1 + entry.caused])), store)
-    return _strays(entries) if has_strays else Counter()
+def raise_alarms_for(tally: Tally, store: Store) -> None:
+    for recorded in tally.approved:
+        _approved(recorded, store)
+    _strays(tally.forwarded, tally.without_pit)
 
 
 def _approved(recorded: RecordedEvent, store: Store) -> None:
@@ -115,9 +100,7 @@ def _cards(deals: Iterable[Deal]) -> str:
     return ", ".join(" ".join([place, *cards]) for place, cards in latest.items())
 
 
-def _strays(entries: list[Entry]) -> Counter[str]:
-    forwarded = Counter(entry.to_pit for entry in entries if isinstance(entry, ForwardEntry))
-    kept = [entry for entry in entries if ":" in entry.pit and isinstance(entry, MalformedEntry)]
+def _strays(forwarded: Counter[str], kept: list[MalformedEntry]) -> None:
     for pit, count in forwarded.items():
         message = (
             f"{count} records of pit {pit} came on another pit's partition and were forwarded. "
@@ -130,4 +113,3 @@ def _strays(entries: list[Entry]) -> Counter[str]:
             f"{kept[0].seq}: {kept[0].reason}."
         )
         raise_alarm("record_without_pit", message, times=len(kept))
-    return Counter(forwarded=forwarded.total(), kept=len(kept))

@@ -1,7 +1,6 @@
 """What a worker says about itself: metrics, health, and the alarms that its entries call for."""
 
 import time
-from collections import Counter as Tally
 from collections.abc import Iterator
 
 from prometheus_client import REGISTRY, Counter, Gauge, Histogram
@@ -14,15 +13,12 @@ from roundproof_ledger.store.store import Store
 from roundproof_schemas.entries import (
     NO_TIMESTAMP,
     Entry,
-    EventEntry,
-    ForwardEntry,
-    InstructionEntry,
-    MalformedEntry,
     landing_of,
 )
 from roundproof_services.monitoring import Health
 from roundproof_services.worker.monitoring.entry_alarms import raise_alarms_for
 from roundproof_services.worker.partition_task import PartitionTask
+from roundproof_services.worker.tally import Tally
 
 _events = Counter("roundproof_events", "Events decided.", ["verdict", "code"])
 _instructions = Counter("roundproof_instructions", "Wallet instructions committed.")
@@ -94,25 +90,19 @@ def start(partitions: int) -> None:
         _aborts.labels(partition)
 
 
-def count_commit(partition: int, entries: list[Entry], store: Store) -> None:
-    kinds = Tally(map(type, entries))
-    verdicts = Tally(
-        [(each.verdict, each.code) for each in entries if isinstance(each, EventEntry)]
-    )
-    verdicts["refused", "malformed"] += kinds[MalformedEntry]
-    for (verdict, code), count in verdicts.items():
+def count_commit(partition: int, tally: Tally, store: Store) -> None:
+    _events.labels("accepted", "").inc(tally.accepted)
+    for (verdict, code), count in tally.others.items():
         _events.labels(verdict, code or "").inc(count)
-    _instructions.inc(kinds[InstructionEntry])
-    _batch.observe(verdicts.total() + kinds[ForwardEntry])
-    arrived_ms = next(filter(None, map(landing_of, entries))).arrived_ms
-    if arrived_ms != NO_TIMESTAMP:
-        _latency.observe(max(0, time.time() - arrived_ms / 1000))
-    pits = {entry.pit for entry in entries}
+    _instructions.inc(tally.instructions)
+    _strays.labels("forwarded").inc(tally.forwarded.total())
+    _strays.labels("kept").inc(len(tally.without_pit))
+    _batch.observe(tally.records)
+    if tally.first_record and (arrived_at := _arrived_at(tally.first_record)):
+        _latency.observe(max(0, time.time() - arrived_at))
     if partition in _touched:
-        _touched[partition] |= pits
-    strays = raise_alarms_for(entries, store, has_strays=f"stray:{partition}" in pits)
-    for fate, count in strays.items():
-        _strays.labels(fate).inc(count)
+        _touched[partition].update(tally.pits)
+    raise_alarms_for(tally, store)
 
 
 def count_abort(partition: int) -> None:
@@ -130,10 +120,15 @@ def note_pits(partition: int, store: Store) -> None:
     _touched[partition] = set()
 
 
+def _arrived_at(entry: Entry) -> float | None:
+    landing = landing_of(entry)
+    return landing.arrived_ms / 1000 if landing and landing.arrived_ms != NO_TIMESTAMP else None
+
+
 def _opened_at(opening: Entry) -> float:
     """Where the broker gave no time, the round has been open at least since we noticed it."""
-    if (landing := landing_of(opening)) and landing.arrived_ms != NO_TIMESTAMP:
-        return landing.arrived_ms / 1000
+    if arrived_at := _arrived_at(opening):
+        return arrived_at
     pit, seq = opening.pit, opening.seq
     if pit not in _first_noticed or _first_noticed[pit][0] != seq:
         _first_noticed[pit] = seq, time.time()

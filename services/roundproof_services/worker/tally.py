@@ -1,0 +1,64 @@
+"""What a transaction held, for its metrics and alarms.
+
+It is counted as the entries are written. Holding them all until the commit would cost more than
+counting them, since by then they have left the processor's cache.
+"""
+
+from collections import Counter
+
+from roundproof_ledger.recorded import RecordedEvent, recorded_events
+from roundproof_schemas.entries import (
+    Entry,
+    EventEntry,
+    ForwardEntry,
+    InstructionEntry,
+    MalformedEntry,
+    RecordEntry,
+)
+from roundproof_schemas.events import EVENT_MODELS, Approval
+from roundproof_schemas.verdicts import Code, Verdict
+
+_APPROVED = {name for name, model in EVENT_MODELS.items() if issubclass(model, Approval)}
+
+
+class Tally:
+    def __init__(self) -> None:
+        self.accepted = 0
+        self.others: Counter[tuple[Verdict, Code | None]] = Counter()
+        """Duplicates and refusals."""
+        self.instructions = 0
+        self.pits: dict[str, int] = {}
+        """The last `seq` of each."""
+        self.approved: list[RecordedEvent] = []
+        self.forwarded: Counter[str] = Counter()
+        """By the pit that they went to."""
+        self.without_pit: list[MalformedEntry] = []
+        self.first_record: RecordEntry | None = None
+        self.last_pit = ""
+
+    @property
+    def records(self) -> int:
+        return self.accepted + self.others.total() + self.forwarded.total()
+
+    def add(self, entries: list[Entry]) -> None:
+        """Each event comes with all that it caused."""
+        for place, entry in enumerate(entries):
+            self.pits[entry.pit] = entry.seq
+            if type(entry) is EventEntry:
+                if entry.verdict != "accepted":
+                    self.others[entry.verdict, entry.code] += 1
+                    continue
+                self.accepted += 1
+                if entry.type in _APPROVED:
+                    self.approved += recorded_events(entries[place : place + 1 + entry.caused])
+            elif type(entry) is InstructionEntry:
+                self.instructions += 1
+            elif type(entry) is ForwardEntry:
+                self.forwarded[entry.to_pit] += 1
+            elif type(entry) is MalformedEntry:
+                self.others["refused", "malformed"] += 1
+                if ":" in entry.pit:
+                    self.without_pit.append(entry)
+        if self.first_record is None:
+            self.first_record = next(each for each in entries if isinstance(each, RecordEntry))
+        self.last_pit = entries[-1].pit
