@@ -1,6 +1,8 @@
 """Memory is bounded, and an event costs the same wherever its round has been kept meanwhile."""
 
 import dataclasses
+import sys
+from concurrent.futures import ThreadPoolExecutor
 from itertools import chain, pairwise
 from unittest import mock
 
@@ -146,3 +148,11 @@ def test_small_events_with_many_results_are_committed_a_few_at_a_time(tmp_path, 
     result = roundproof.settle(game.events, tmp_path / "night.ledger")
     assert result.instructions == 21 * 40
     assert max(after - before for before, after in pairwise(sizes)) < 100 + 42
+
+
+def test_the_temporary_file_is_closed_whichever_thread_collects_it(monkeypatch):
+    errors, held = [], [Spill()]
+    monkeypatch.setattr(sys, "unraisablehook", errors.append)
+    with ThreadPoolExecutor(1) as other:
+        other.submit(held.clear).result()
+    assert errors == []

@@ -37,7 +37,8 @@ class LoadedRound:
 
 class Spill:
     def __init__(self) -> None:
-        self._sql = sqlite3.connect("", isolation_level=None)
+        # One thread uses it, but any may collect it, and so close it.
+        self._sql = sqlite3.connect("", isolation_level=None, check_same_thread=False)
         self._sql.executescript(
             "PRAGMA journal_mode = OFF; PRAGMA cache_size = -8000; BEGIN;"
             "CREATE TABLE rounds (key BLOB PRIMARY KEY, last, last_of_table, fields);"
