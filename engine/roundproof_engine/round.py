@@ -6,11 +6,7 @@ from typing import Any, Literal, NamedTuple, Self
 from roundproof_engine.jackpot import Bounds, Jackpot
 from roundproof_engine.rule_set import RuleSet, Stakes
 from roundproof_schemas.errors import BrokenInvariant
-from roundproof_schemas.events import (
-    Bet,
-    Deal,
-    Place,
-)
+from roundproof_schemas.events import Bet, Deal, Place
 from roundproof_schemas.rules import P1Hand
 from roundproof_schemas.verdicts import Code
 
@@ -75,7 +71,7 @@ class Round:
         "stakes",
         "status",
         "table",
-    )  # fmt: skip
+    )
 
     rule_set: RuleSet
     stakes: dict[str, Stakes]

@@ -34,9 +34,9 @@ class RecordedEvent:
 
     __slots__ = ("_event", "entry", "results")
 
-    def __init__(self, entry: EventEntry, results: Iterable[ResultEntry] = ()) -> None:
+    def __init__(self, entry: EventEntry) -> None:
         self.entry = entry
-        self.results = list(results)
+        self.results: list[ResultEntry] = []
         self._event: Event | None = None
 
     @property
@@ -83,7 +83,7 @@ class RecordedEvent:
 
 
 class RecordedRound:
-    """A round's state as its entries leave it, in a pit of which only they tell."""
+    """A round's state as its entries leave it. Of the pit, it knows only what they record."""
 
     def __init__(self, pit: str, round_id: str, rule_sets: RuleSets) -> None:
         self.pit = Pit(pit)
@@ -137,8 +137,12 @@ def recorded_events(entries: Iterable[Entry]) -> Iterator[RecordedEvent]:
         yield recorded
 
 
+def event_in(entry: Entry) -> Event | None:
+    return RecordedEvent(entry).event if isinstance(entry, EventEntry) else None
+
+
 def opening_in(entry: Entry) -> RoundOpened:
-    event = RecordedEvent(entry).event if isinstance(entry, EventEntry) else None
+    event = event_in(entry)
     if not isinstance(event, RoundOpened):
         raise MisshapenEntry(entry.pit, entry.seq, "it does not open a round")
     return event
@@ -148,8 +152,9 @@ def owner_of(entry: Entry) -> PlayerKey | None:
     """The player whose entry it is."""
     if isinstance(entry, InstructionEntry):
         return entry.instruction.operator, entry.instruction.player
-    is_theirs = isinstance(entry, EventEntry) and entry.is_of_a_player
-    return player_of(RecordedEvent(entry).event) if is_theirs else None  # type: ignore[arg-type]
+    if isinstance(entry, EventEntry) and entry.is_of_a_player:
+        return player_of(RecordedEvent(entry).event)
+    return None
 
 
 def rule_sets(entry_at: Callable[[int], Entry]) -> RuleSets:

@@ -19,7 +19,7 @@ from roundproof_ledger.round_cache import RoundCache
 from roundproof_ledger.round_links import RoundLinks
 from roundproof_ledger.store.head import Head
 from roundproof_ledger.store.spill import LoadedRound, RoundKey
-from roundproof_ledger.store.store import NewEntries, Store
+from roundproof_ledger.store.store import Store
 from roundproof_schemas.entries import Arrival, Entry, EventEntry, Origin, SourcePartition
 from roundproof_schemas.events import Event, player_of, round_of
 
@@ -46,10 +46,6 @@ class LedgerWriter:
         self._source = source
         self._pits: dict[str, _LoadedPit] = {}
         self._rounds = RoundCache()
-
-    def take_written(self) -> NewEntries:
-        """The entries since this was last called, in order."""
-        return self._store.take_new()
 
     def state_of(self, pit: str) -> Pit:
         """To look at. A pit that is new is started."""

@@ -7,7 +7,6 @@ from typing import NamedTuple, Self
 
 from roundproof_ledger.proofs.checkpoints import Checkpoint
 from roundproof_ledger.proofs.notes import Verifier, trusted_signer, verifiers_in
-from roundproof_ledger.proofs.tree import Tree
 from roundproof_ledger.store.store import Store
 from roundproof_schemas.errors import BadInput, Unfinished
 
@@ -46,14 +45,3 @@ class Trust:
                 f"No checkpoint is for pit {pit}{f', only for {others}' * bool(others)}."
             )
         return sorted(signed, key=lambda each: each.checkpoint.size)
-
-
-def check_root(checkpoint: Checkpoint, tree: Tree, size: int) -> None:
-    """`size` is how many entries the pit has."""
-    pit = checkpoint.pit
-    if size < checkpoint.size:
-        raise Unfinished(
-            f"A checkpoint covers {checkpoint.size} entries of pit {pit}, and this ledger has only "
-            f"{size}: its end is cut off, or it is an older copy."
-        )
-    checkpoint.check_root(tree.root(checkpoint.size))

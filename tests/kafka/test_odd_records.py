@@ -89,7 +89,7 @@ def test_such_a_name_on_the_ledger_topic_stops_neither_a_rebuild_nor_an_audit(si
         other.pit, "it has no value", KeptRecord(None), Origin(AWAY, 0, 1)
     )
     site.send(None, AWAY, key=other.pit.encode())
-    for data in other.writer.take_written().data:
+    for data in other.store.take_new().data:
         site.send(data, AWAY, [BAD_HEADER], site.cluster.ledger, other.pit.encode())
     site.start("b").wait_for_log(f"Partition {AWAY} is settling from offset 1")
     assert run("audit", *site.source, "--json").json["events"] == 2

@@ -30,9 +30,7 @@ class LedgerGame(Game):
     def decide_and_apply(self, event, text):
         entry = self.writer.record(event, text)
         self.pits[event.pit] = self.writer.state_of(event.pit)
-        entries = [
-            each for each in map(json.loads, self.writer.take_written().data) if each["seq"] > 1
-        ]
+        entries = [each for each in map(json.loads, self.store.take_new().data) if each["seq"] > 1]
         for each in entries:
             del each["hash"]
         paid = [each["instruction"] for each in entries if "instruction" in each]

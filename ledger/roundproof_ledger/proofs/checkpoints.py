@@ -10,8 +10,9 @@ from typing import Self
 from roundproof_ledger.files.text import read_small
 from roundproof_ledger.proofs.merkle import HASH_BYTES, root_from_proof
 from roundproof_ledger.proofs.notes import MAX_NOTE_BYTES, Signer, exact_base64, split_note
+from roundproof_ledger.proofs.tree import Tree
 from roundproof_ledger.store.store import Store
-from roundproof_schemas.errors import BadInput, Tampered
+from roundproof_schemas.errors import BadInput, Tampered, Unfinished
 
 ORIGIN = "roundproof/"
 _TEXT = re.compile(r"([^\n]+)\n([1-9][0-9]{0,17})\n([^\n]+)\n(?:[^\n]+\n)*")
@@ -65,8 +66,14 @@ class Checkpoint:
             roots = self.root.hex(), root.hex() if root else "(none: the proof does not fit)"
             raise Tampered(self.pit, seq, "is not in the ledger that was signed", "root", *roots)
 
-    def check_root(self, root: bytes) -> None:
-        """`root` is that of the pit's first `size` entries."""
+    def check_root(self, tree: Tree, entries: int) -> None:
+        """`entries` is how many the pit has."""
+        if entries < self.size:
+            raise Unfinished(
+                f"A checkpoint covers {self.size} entries of pit {self.pit}, and this ledger has "
+                f"only {entries}: its end is cut off, or it is an older copy."
+            )
+        root = tree.root(self.size)
         if root != self.root:
             problem = (
                 f"The first {self.size} entries of pit {self.pit} are not those that were signed."

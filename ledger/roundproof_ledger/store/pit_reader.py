@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from functools import partial
 
-from roundproof_ledger.codec import checked_leaf, decode_at, salt_of
+from roundproof_ledger.codec import decode_at
 from roundproof_ledger.errors import DamagedIndex
 from roundproof_ledger.recorded import RecordedEvent, recorded_events, rule_sets
 from roundproof_ledger.store.reader import LedgerReader
@@ -28,10 +28,8 @@ class PitReader:
     def entries(
         self, start: int = 1, progress: Callable[[int], None] = lambda _: None
     ) -> Iterator[Entry]:
-        pit, secret = self.pit, self.head.secret
-        for seq, data in self.store.in_sequence(pit, start):
-            checked_leaf(data, salt_of(secret, seq), pit, seq)
-            yield decode_at(data, pit, seq)
+        for seq, data in enumerate(self.store.checked_data(self.pit, start), start):
+            yield decode_at(data, self.pit, seq)
             if seq % ENTRIES_PER_REPORT == 0:
                 progress(ENTRIES_PER_REPORT)
 

@@ -119,7 +119,7 @@ class LedgerReader:
             (pit, start),
         )
 
-    def in_sequence(self, pit: str, start: int = 1) -> Iterator[tuple[int, bytes]]:
+    def _in_sequence(self, pit: str, start: int) -> Iterator[tuple[int, bytes]]:
         """From `start` to the pit's end, with none missing. Their hashes are not checked."""
         head, expected = self.head(pit), start
         for seq, data in self.entries(pit, start) if start > 1 else self.entries(pit):
@@ -132,10 +132,10 @@ class LedgerReader:
         if head:
             head.check_whole()
 
-    def checked_data(self, pit: str) -> Iterator[bytes]:
+    def checked_data(self, pit: str, start: int = 1) -> Iterator[bytes]:
         """A pit's entries, each checked against its hash and its place."""
         secret = head.secret if (head := self.head(pit)) else b""
-        for seq, data in self.in_sequence(pit):
+        for seq, data in self._in_sequence(pit, start):
             checked_leaf(data, salt_of(secret, seq), pit, seq)
             yield data
 

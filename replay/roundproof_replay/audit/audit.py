@@ -28,14 +28,8 @@ from roundproof_ledger.store.store import Store
 from roundproof_replay.audit.arrival_notices import unsent_forwards
 from roundproof_replay.audit.entry_verifier import EntryVerifier
 from roundproof_replay.audit.parallel import cores, for_each_pit
-from roundproof_replay.findings import (
-    CheckVerdict,
-    Finding,
-    Notice,
-    finding_of,
-    verdict_of,
-)
-from roundproof_replay.trust import Trust, check_root
+from roundproof_replay.findings import CheckVerdict, Finding, Notice, finding_of, verdict_of
+from roundproof_replay.trust import Trust
 from roundproof_replay.wording import Words
 from roundproof_schemas.errors import BadInput, Tampered, Unfinished
 
@@ -174,7 +168,7 @@ def audit_pit(store: Store, pit: str, progress: Progress, trust: Trust | None = 
         rebuilt = RebuiltIndexes(scratch, store)
         try:
             report.findings = _compare_entries(store, EntryVerifier(rebuilt), report, progress)
-            report.findings = report.findings or _compare_indexes(store, rebuilt, pit)
+            report.findings = report.findings or _compare_indexes(rebuilt, pit)
             if not report.findings:
                 _compare_checkpoints(store, Tree(rebuilt, pit), report, trust)
         except (Tampered, Unfinished) as error:
@@ -184,11 +178,11 @@ def audit_pit(store: Store, pit: str, progress: Progress, trust: Trust | None = 
 
 def _compare_checkpoints(store: Store, tree: Tree, report: PitAudit, trust: Trust | None) -> None:
     if kept := Checkpoint.latest(store, report.pit):
-        check_root(kept, tree, report.entries)
+        kept.check_root(tree, report.entries)
     is_stray = ":" in report.pit  # It holds no money, so it needs no checkpoint.
     if trust and (not is_stray or any(each.pit == report.pit for each in trust.checkpoints)):
         for checkpoint, signer in trust.signed_for(store, report.pit):
-            check_root(checkpoint, tree, report.entries)
+            checkpoint.check_root(tree, report.entries)
             report.covered, report.signed_by = checkpoint.size, signer
     report.root = tree.root(report.entries).hex()
 
@@ -220,7 +214,7 @@ def _compare_entries(
     return []
 
 
-def _compare_indexes(store: Store, rebuilt: RebuiltIndexes, pit: str) -> list[Finding]:
+def _compare_indexes(rebuilt: RebuiltIndexes, pit: str) -> list[Finding]:
     for name, recorded, recomputed in filter(None, rebuilt.compare(pit)):
         if name == "lookups":
             problem = f"The search index of pit {pit} is not what its entries give."

@@ -31,6 +31,7 @@ from roundproof_schemas.errors import MalformedEvent, RoundproofError
 from roundproof_schemas.events import Event
 from roundproof_schemas.fields import PIT_PATTERN
 from roundproof_schemas.parsing import MAX_EVENT_BYTES, TOO_LARGE, usable_pit
+from roundproof_schemas.validation_errors import without_hint
 
 _OUT_OF_ORDER = "does not name a later offset of its pit's own partition than the entry before it"
 _OTHER_BYTES = "has its fields spelt or ordered otherwise than Roundproof writes them"
@@ -80,7 +81,7 @@ class EntryVerifier:
                     break
         except Exception as error:  # An old round may have been loaded from a wrong entry.
             fault = error
-        new = self._writer.take_written()
+        new = self.store.take_new()
         entries, data = self.uncompared.entries + new.entries, self.uncompared.data + new.data
         right = _count_alike(recorded, data)
         self.uncompared = NewEntries(entries[right:], data[right:])
@@ -179,7 +180,7 @@ class EntryVerifier:
                     self._writer.engine.parse(value)
                     return "is refused as malformed, and is a well-formed event"
             except MalformedEvent as error:
-                reason = str(error)
+                reason = without_hint(error)
         if not entry.reason.startswith(reason):  # Its words come from libraries, which change.
             self._notice(entry, _OTHER_REASON)
         self._writer.record_malformed(entry.pit, entry.reason, kept, entry.origin)

@@ -22,11 +22,7 @@ from roundproof_ledger.store.head import Head
 from roundproof_ledger.store.store import Store
 from roundproof_replay.findings import finding_of
 from roundproof_replay.rounds.cuts import recheck_evidence
-from roundproof_replay.rounds.record import (
-    RoundRecord,
-    read_round,
-    rules_named,
-)
+from roundproof_replay.rounds.record import RoundRecord, read_round, rules_named
 from roundproof_replay.rounds.replay import Replay, check_inclusion
 from roundproof_replay.trust import Trust
 from roundproof_schemas.entries import Entry, EventEntry, LinkedEntry

@@ -14,7 +14,7 @@ from roundproof_ledger.store.store import Store
 from roundproof_replay.findings import CheckVerdict, Finding, finding_of, verdict_of
 from roundproof_replay.rounds.cuts import ends_early, whole_until
 from roundproof_replay.rounds.record import RoundRecord, find_pit, read_round, recheck, rules_named
-from roundproof_replay.trust import Trust, check_root
+from roundproof_replay.trust import Trust
 from roundproof_replay.wording import Words
 from roundproof_schemas.errors import Tampered, Unfinished
 from roundproof_schemas.wallet import Instruction
@@ -69,7 +69,7 @@ def check_inclusion(store: Store, head: Head, seqs: list[int], checkpoint: Check
     """Those that the checkpoint covers must be in it. Each already matches its own hash."""
     tree, size = Tree(store, head.pit), checkpoint.size
     store.entry(head, head.size)
-    check_root(checkpoint, tree, head.size)
+    checkpoint.check_root(tree, head.size)
     for seq in (seq for seq in seqs if seq <= size):
         leaf = leaf_in(store.data(head.pit, seq))
         checkpoint.check_inclusion(seq, leaf, tree.proof(seq, size))

@@ -39,7 +39,7 @@ def _play(ledger: Path, signer: Signer, stopping: threading.Event) -> None:
                 return
             for text in batch:
                 writer.record(writer.engine.parse(text), text)
-            for pit in {entry.pit for entry in writer.take_written().entries}:
+            for pit in {entry.pit for entry in store.take_new().entries}:
                 if head := store.head(pit):
                     Checkpoint.sign(pit, head.size, head.root, signer).keep(store)
             store.commit()

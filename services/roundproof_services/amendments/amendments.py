@@ -50,11 +50,9 @@ class Trial:
 
 
 class Amendments:
-    def __init__(
-        self, store: Store, writer: LedgerWriter, kafka: str | None, prefix: str | None
-    ) -> None:
+    def __init__(self, store: Store, kafka: str | None, prefix: str | None) -> None:
         self.store = store
-        self._writer = writer
+        self._writer = LedgerWriter(store)
         self._kafka = kafka
         self._prefix = prefix
 
@@ -69,7 +67,7 @@ class Amendments:
         if earlier := self._earlier(event, case):
             return Trial(earlier, pit, is_repeat=True)
         self._writer.record(event, text)
-        (recorded,) = recorded_events(self._writer.take_written().entries)
+        (recorded,) = recorded_events(self.store.take_new().entries)
         return Trial(recorded, pit)
 
     def record(self, tried: list[Trial]) -> list[Answer]:
@@ -115,8 +113,8 @@ def amendments_at(
     with ExitStack() as stack:
         if isinstance(place, Path):
             store = stack.enter_context(embedded_store(place))
-            yield Amendments(store, LedgerWriter(store), None, None)
+            yield Amendments(store, None, None)
         else:
             store = source_at(place, prefix, progress).open(stack, pit)
             store.make_searchable()
-            yield Amendments(store, LedgerWriter(store), place, prefix)
+            yield Amendments(store, place, prefix)

@@ -7,11 +7,11 @@ from itertools import accumulate
 from roundproof_engine.jackpot import SCALE
 from roundproof_ledger.codec import value_of
 from roundproof_ledger.errors import DamagedIndex, MisshapenEntry
-from roundproof_ledger.recorded import RecordedEvent
+from roundproof_ledger.recorded import event_in
 from roundproof_ledger.store.head import Head
 from roundproof_ledger.store.searches import seqs_before
 from roundproof_ledger.store.store import Store
-from roundproof_schemas.entries import EventEntry, JackpotEntry, RevisionEntry
+from roundproof_schemas.entries import JackpotEntry, RevisionEntry
 from roundproof_schemas.events import Event
 
 SAMPLES = 60
@@ -33,8 +33,7 @@ def movement_at(store: Store, head: Head, seq: int) -> tuple[JackpotEntry | Revi
     entry = store.entry(head, seq)
     if not isinstance(entry, JackpotEntry | RevisionEntry):
         raise DamagedIndex("lookups", head.pit)
-    cause = store.entry(head, entry.cause)
-    event = RecordedEvent(cause).event if isinstance(cause, EventEntry) else None
+    event = event_in(store.entry(head, entry.cause))
     if event is None or event.type not in _CAUSES:
         raise MisshapenEntry(head.pit, seq, "its cause cannot move the jackpot")
     return entry, event

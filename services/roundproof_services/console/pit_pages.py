@@ -2,9 +2,9 @@
 
 from roundproof_analysis.rule_diffs import rule_changes
 from roundproof_ledger.errors import MisshapenEntry
-from roundproof_ledger.recorded import RecordedEvent
+from roundproof_ledger.recorded import event_in
 from roundproof_ledger.store.searches import seqs_before
-from roundproof_schemas.entries import Entry, EventEntry
+from roundproof_schemas.entries import Entry
 from roundproof_schemas.events import RulesPublished
 from roundproof_services.console.chart import meter_chart, movement_at
 from roundproof_services.console.visit import Page, Visit
@@ -41,7 +41,7 @@ def rules(visit: Visit) -> Page:
 
 
 def _publication_in(entry: Entry) -> RulesPublished:
-    event = RecordedEvent(entry).event if isinstance(entry, EventEntry) else None
+    event = event_in(entry)
     if not isinstance(event, RulesPublished):
         raise MisshapenEntry(entry.pit, entry.seq, "it does not publish rules")
     return event

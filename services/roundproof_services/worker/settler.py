@@ -108,7 +108,7 @@ class Settler:
             if self._slices.is_over():
                 await self._slices.give_way()
             await self._intake.take(records, transaction, TRANSACTION_BYTES - transaction.size)
-            new = self._writer.take_written()
+            new = self.store.take_new()
             tally.add(new.entries)
             _add_entries(transaction, new)
         transaction.meters = [each for pit in tally.pits if (each := meter_record(self.store, pit))]
