@@ -2,10 +2,12 @@
 
 import os
 import ssl
+from datetime import UTC, datetime, timedelta
 from functools import cache
 
 import aiohttp
 from aiohttp.http import HttpProcessingError
+from standardwebhooks import Webhook
 
 from roundproof_client.connection.tls import client_context
 
@@ -27,6 +29,16 @@ def wallet_session() -> aiohttp.ClientSession:
         max_field_size=LONGEST_HEADER_BYTES,
         max_headers=MOST_HEADERS,
     )
+
+
+def signed(id: str, body: bytes, *keys: bytes, age: timedelta = timedelta()) -> dict[str, str]:
+    """The Standard Webhooks headers, with a signature for each key."""
+    at = datetime.now(UTC) - age
+    return {
+        "webhook-id": id,
+        "webhook-timestamp": str(int(at.timestamp())),
+        "webhook-signature": " ".join(Webhook(key).sign(id, at, body.decode()) for key in keys),
+    }
 
 
 async def body_of(answer: aiohttp.ClientResponse) -> bytes:

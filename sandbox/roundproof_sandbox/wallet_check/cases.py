@@ -5,8 +5,8 @@ from collections.abc import Callable
 from datetime import timedelta
 from typing import NamedTuple
 
-from roundproof_sandbox.wallet_check.endpoint import signed
 from roundproof_sandbox.wallet_check.probe import Probe, body_of
+from roundproof_services.wallet_http import signed
 
 RACES, RACERS = 5, 4
 """A race is lost only sometimes, so it is run several times."""

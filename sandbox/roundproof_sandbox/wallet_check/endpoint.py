@@ -8,18 +8,16 @@ import re
 import uuid
 from contextlib import suppress
 from dataclasses import dataclass, field
-from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import quote, urlsplit
 
 from aiohttp import ClientTimeout
-from standardwebhooks import Webhook
 from yarl import URL
 
 from roundproof_schemas.errors import BadInput
 from roundproof_services.settings_files import is_loopback
-from roundproof_services.wallet_http import NO_ANSWER, body_of, cause_of, wallet_session
+from roundproof_services.wallet_http import NO_ANSWER, body_of, cause_of, signed, wallet_session
 
 SECRET_VARIABLE = "ROUNDPROOF_WALLET_SECRET"
 AUTHORIZATION_VARIABLE = "ROUNDPROOF_BALANCE_AUTHORIZATION"
@@ -132,16 +130,6 @@ def check_url(url: str, name: str) -> None:
         raise BadInput(f"{name} may not hold a user name or a password.")
     if parts.scheme == "http" and not is_loopback(parts.hostname or ""):
         raise BadInput(f"{name} needs https; plain http is only for loopback.")
-
-
-def signed(id: str, body: bytes, *keys: bytes, age: timedelta = timedelta()) -> dict[str, str]:
-    """The Standard Webhooks headers, with a signature for each key."""
-    at = datetime.now(UTC) - age
-    return {
-        "webhook-id": id,
-        "webhook-timestamp": str(int(at.timestamp())),
-        "webhook-signature": " ".join(Webhook(key).sign(id, at, body.decode()) for key in keys),
-    }
 
 
 def _key(file: Path | None) -> bytes:

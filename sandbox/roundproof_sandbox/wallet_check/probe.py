@@ -9,8 +9,9 @@ from datetime import UTC, datetime
 from threading import Barrier
 from typing import Any
 
-from roundproof_sandbox.wallet_check.endpoint import Account, Answer, Endpoint, Failed, signed
+from roundproof_sandbox.wallet_check.endpoint import Account, Answer, Endpoint, Failed
 from roundproof_schemas.fields import utc_text
+from roundproof_services.wallet_http import signed
 
 Fields = dict[str, Any]
 STAKE = 100

@@ -6,10 +6,9 @@ from functools import partial
 from typing import NamedTuple
 
 import aiohttp
-from standardwebhooks import Webhook
 
 from roundproof_services.delivery.config import Route
-from roundproof_services.wallet_http import NO_ANSWER, body_of, cause_of
+from roundproof_services.wallet_http import NO_ANSWER, body_of, cause_of, signed
 
 LONGEST_RETRY_AFTER = 3600
 _BUSY = {408, 409, 423, 425, 429}
@@ -32,18 +31,10 @@ class Poster:
             proxy=route.proxy,
             proxy_headers=route.proxy_headers,
         )
-        self._signers = [Webhook(key) for key in route.keys]
+        self._keys = route.keys
 
     async def post(self, message_id: str, body: bytes) -> Failure | None:
-        now, text = datetime.now(UTC), body.decode()
-        headers = {
-            "content-type": "application/json",
-            "webhook-id": message_id,
-            "webhook-timestamp": str(int(now.timestamp())),
-            "webhook-signature": " ".join(
-                each.sign(message_id, now, text) for each in self._signers
-            ),
-        }
+        headers = {"content-type": "application/json"} | signed(message_id, body, *self._keys)
         try:
             async with self._post(data=body, headers=headers) as answer:
                 await body_of(answer)  # So the connection can be kept.
