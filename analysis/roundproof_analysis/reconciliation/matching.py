@@ -7,18 +7,24 @@ from datetime import datetime, timedelta
 from decimal import Decimal
 from typing import Literal, NamedTuple, get_args
 
-from roundproof_analysis.reconciliation.books import Row
-from roundproof_analysis.reconciliation.damage import Damaged, damaged_forms, is_scientific
+from roundproof_analysis.reconciliation.book.rows import Row
+from roundproof_analysis.reconciliation.book.skipping import ROWS_NAMED
+from roundproof_analysis.reconciliation.lookalikes import Damaged, damaged_forms, is_scientific
 from roundproof_analysis.reconciliation.movements import STAKE, Movement
 from roundproof_replay.periods import Period
 
 Difference = Literal[
-    "missing", "doubled", "unknown", "wrong_amount", "wrong_player", "wrong_currency"
+    "missing",
+    "doubled",
+    "unknown",
+    "wrong_amount",
+    "wrong_player",
+    "wrong_currency",
+    "debit_reused",
 ]
-Remark = Literal["open", "cancelled", "at_edge", "outside"]
+Remark = Literal["open", "cancelled", "at_edge", "outside", "not_booked"]
 DIFFERENCES: tuple[Difference, ...] = get_args(Difference)
 REMARKS: tuple[Remark, ...] = get_args(Remark)
-ROWS_NAMED = 20
 
 
 class ReconcilingItem(NamedTuple):
@@ -37,6 +43,8 @@ class ReconcilingItem(NamedTuple):
     book_currency: str | None = None
     book_amount: Decimal | None = None
     rows: tuple[int, ...] = ()
+    note: str | None = None
+    """The status of a row that is not booked, or where else a debit was used."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,8 +68,12 @@ def judge(movements: list[Movement], rows: list[Row], window: Window) -> Iterato
         if verdict := _verdict(movements[0], rows, window):
             yield _finding(verdict, movements[0], rows)
         return
-    for movement, its_rows in _paired(_summed(movements), rows):
-        if not its_rows:
+    pairs = _paired(_summed(movements), rows)
+    reused = list(_reused(pairs, window))
+    yield from reused
+    explained = {(each.pit, each.round) for each in reused}
+    for movement, its_rows in pairs:
+        if not its_rows and (movement.pit, movement.round) not in explained:
             yield from _absent(movement, window)
         for each in _by_account(its_rows):
             if verdict := _verdict(movement, each, window):
@@ -99,6 +111,20 @@ def _paired(movements: list[Movement], rows: list[Row]) -> list[tuple[Movement, 
         )
         nearest[1].append(row)
     return pairs
+
+
+def _reused(pairs: list[tuple[Movement, list[Row]]], window: Window) -> Iterator[ReconcilingItem]:
+    """A debit belongs to one round: the first for which it is booked, or else the first of all."""
+    stakes = sorted(
+        (pair for pair in pairs if pair[0].kind == STAKE), key=lambda p: (not p[1], p[0].at)
+    )
+    if not any(rows or stake.at in window.period for stake, rows in stakes):
+        return
+    first = stakes[0][0]
+    for stake, rows in stakes:
+        if (stake.pit, stake.round) != (first.pit, first.round):
+            note = f"also in round {first.round} of pit {first.pit}"
+            yield _finding("debit_reused", stake, rows)._replace(note=note)
 
 
 def _by_account(rows: list[Row]) -> list[list[Row]]:
@@ -141,10 +167,18 @@ def _unknown(rows: list[Row]) -> Iterator[ReconcilingItem]:
     if is_scientific(rows[0].id):
         raise Damaged(rows[0].number, "id", rows[0].id)
     for each in _by_account(rows):
-        is_cancelled = len(each) > 1 and not sum(row.amount for row in each)
+        is_cancelled = not sum(row.amount for row in each)  # A rollback that came first books 0.
         yield _with_rows(
             ReconcilingItem("cancelled" if is_cancelled else "unknown", each[0].id), each
         )
+
+
+def not_booked(row: Row, movements: list[Movement]) -> ReconcilingItem:
+    found = ReconcilingItem("not_booked", row.id, note=row.status)
+    if movements:
+        first = movements[0]
+        found = found._replace(kind=first.kind, pit=first.pit, round=first.round, at=first.at)
+    return _with_rows(found, [row])
 
 
 def _finding(verdict: Difference | Remark, movement: Movement, rows: list[Row]) -> ReconcilingItem:

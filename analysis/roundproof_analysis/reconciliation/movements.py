@@ -1,6 +1,6 @@
 """What the ledger says that one operator's wallet did: each stake and each credit."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from decimal import Decimal
 from typing import NamedTuple
 
@@ -28,25 +28,29 @@ class Movement(NamedTuple):
 
 
 def movements_in(
-    reader: PitReader, operator: str, decimals: Mapping[str, int] | None, progress: Progress
+    reader: PitReader,
+    operator: str,
+    decimals: dict[str, int],
+    progress: Progress,
+    *,
+    in_minor_units: bool,
 ) -> Iterator[Movement]:
     """Stakes come from the bets themselves, as only they say when the wallet was debited.
 
-    Bets that share a debit are not summed yet. `decimals` is for currencies outside the rules, and
-    None leaves amounts in minor units.
+    Bets that share a debit are not summed yet. `decimals` starts with the currencies outside the
+    rules, and gains those of each rule set.
     """
     pit, open_rounds = reader.pit, set(reader.store.open_rounds(reader.pit))
-    known = dict(decimals or {})
 
     def in_book_units(minor: int, currency: str, round: str) -> Decimal:
-        if decimals is None:
+        if in_minor_units:
             return Decimal(minor)
-        if currency not in known:
+        if currency not in decimals:
             raise BadInput(
                 f"Round {round} of pit {pit} refunded a bet in {currency}, which its rules "
                 f"do not know; give that currency's decimals, as in --decimals {currency}=2."
             )
-        return Decimal(minor).scaleb(-known[currency])
+        return Decimal(minor).scaleb(-decimals[currency])
 
     for recorded in reader.events(progress=progress):
         entry = recorded.entry
@@ -57,7 +61,9 @@ def movements_in(
                 where = pit, event.round, utc_text(event.at), event.round in open_rounds
                 yield Movement(event.debit, event.player, event.currency, amount, STAKE, *where)
             elif type(event) is RulesPublished:
-                known |= {code: each.decimals for code, each in event.rules.currencies.items()}
+                decimals.update(
+                    (code, each.decimals) for code, each in event.rules.currencies.items()
+                )
         elif recorded.results:
             at = utc_text(recorded.event.at)
             for paid in (each for each in recorded.instructions if each.operator == operator):

@@ -8,24 +8,25 @@ from decimal import Decimal, localcontext
 from pathlib import Path
 from typing import NamedTuple
 
-from roundproof_analysis.reconciliation.books import Row, WalletBook
-from roundproof_analysis.reconciliation.damage import Damaged
-from roundproof_analysis.reconciliation.layouts import (
-    Dialect,
-    in_proven_encoding,
-    rereadable,
-    tables_in,
-)
+from roundproof_analysis.reconciliation.book.dialect import Dialect
+from roundproof_analysis.reconciliation.book.encodings import in_proven_encoding
+from roundproof_analysis.reconciliation.book.files import rereadable
+from roundproof_analysis.reconciliation.book.layouts import tables_in
+from roundproof_analysis.reconciliation.book.rows import Row, WalletBook
+from roundproof_analysis.reconciliation.book.skipping import Skipped
 from roundproof_analysis.reconciliation.matching import (
     DIFFERENCES,
     REMARKS,
     ReconcilingItem,
     Window,
     judge,
+    not_booked,
 )
 from roundproof_analysis.reconciliation.movements import Movement, movements_in
+from roundproof_analysis.reconciliation.rollbacks import booked_and_not
+from roundproof_analysis.reconciliation.scales import Scales
 from roundproof_analysis.reconciliation.worksheet import Worksheet
-from roundproof_ledger.files.text import name_of
+from roundproof_ledger.files.text import name_of, opened
 from roundproof_ledger.sources import Progress, Source, reading
 from roundproof_ledger.store.database import plain_errors
 from roundproof_ledger.store.pit_reader import PitReader
@@ -58,11 +59,15 @@ class Reconciliation:
     def __init__(self, worksheet: Worksheet, window: Window) -> None:
         self._worksheet, self._window = worksheet, window
         self._ledger: defaultdict[str, Decimal] = defaultdict(Decimal)
+        self._book: defaultdict[str, Decimal] = defaultdict(Decimal)
         self._apart: defaultdict[str, Decimal] = defaultdict(Decimal)
         self.counts: Counter[str] = Counter(dict.fromkeys((*DIFFERENCES, *REMARKS), 0))
         self.rows = 0
         self.knows_operator = False
         self.totals: list[Total] = []
+        self.scales = Scales()
+        self.skipped: list[Skipped] = []
+        self.notices: list[str] = []
 
     @property
     def differences(self) -> int:
@@ -75,28 +80,42 @@ class Reconciliation:
         self._worksheet.add_rows(book.rows())
         for movements, rows in self._worksheet.by_id():
             self._take(movements, rows)
-        for currency in sorted({*self._ledger, *book.totals}):
-            ours, theirs = self._ledger[currency], book.totals[currency]
+        self.skipped, self.notices = book.skipped, book.notices
+        for currency in sorted({*self._ledger, *self._book}):
+            ours, theirs = self._ledger[currency], self._book[currency]
             zero, apart = 0 * abs(ours) + 0 * abs(theirs), self._apart[currency]
             amounts = ours, theirs, apart, theirs - ours - apart
             self.totals.append(Total(currency, *[each + zero for each in amounts]))  # Same places.
 
     def _take(self, movements: list[Movement], rows: list[Row]) -> None:
         self.rows += len(rows)
+        if len(rows) != 1 or rows[0].standing != "booked" or rows[0].is_unsigned_rollback:
+            rows, others = booked_and_not(rows, movements)
+            for row in others:
+                self._add(not_booked(row, movements))
+        for row in rows:
+            self._book[row.currency] += row.amount
         for movement in movements:
             self.knows_operator = True
             if movement.at in self._window.period:
                 self._ledger[movement.currency] += movement.amount
-        if not movements and (original := self._worksheet.original_of(rows[0].id)):
-            raise Damaged(rows[0].number, "id", rows[0].id, original)
-        for found in judge(movements, rows, self._window):
-            self.counts[found.finding] += 1
-            self._worksheet.add_finding(found)
-            if found.finding in REMARKS and found.currency and found.amount:
-                if found.finding == "outside":
-                    self._apart[found.currency] += found.amount
-                elif not found.rows:
-                    self._apart[found.currency] -= found.amount
+        is_right = bool(rows and movements and movements[0].amount)
+        for found in judge(movements, rows, self._window) if rows or movements else ():
+            self._add(found)
+            is_right &= found.finding in REMARKS
+        if is_right:
+            self.scales.count_right(movements[0].currency, movements[0].kind)
+
+    def _add(self, found: ReconcilingItem) -> None:
+        self.counts[found.finding] += 1
+        self._worksheet.add_finding(found)
+        if found.finding == "wrong_amount":
+            self.scales.count_wrong(found)
+        elif found.finding in REMARKS and found.currency and found.amount:
+            if found.finding == "outside":
+                self._apart[found.currency] += found.amount
+            elif not found.rows:
+                self._apart[found.currency] -= found.amount
 
 
 @contextmanager
@@ -110,19 +129,25 @@ def reconciling(
     """Its findings can be read until the block ends."""
     with ExitStack() as stack, plain_errors("A temporary file"), localcontext(prec=EXACT_DIGITS):
         worksheet = stack.enter_context(closing(Worksheet()))
-        copy = rereadable(stack, path)
+        stream = stack.enter_context(opened(path))
         with _about(path):  # The header first: a wrong file is refused before the long read.
-            tables = tables_in(stack, copy, dialect)
-        decimals = None if dialect.in_minor_units else scope.decimals
+            tables = tables_in(stack, rereadable(stack, path, stream), dialect)
+        decimals, minor = dict(scope.decimals), dialect.in_minor_units
         with reading(source, scope.pit) as store:
             if scope.pit and scope.pit not in store.pits():
                 raise BadInput(f"The ledger has no pit {scope.pit}.")
             for pit in [scope.pit] if scope.pit else store.pits():
-                reader = PitReader(store, pit)
-                worksheet.add_movements(movements_in(reader, scope.operator, decimals, progress))
+                reader, known = PitReader(store, pit), dict(scope.decimals)
+                worksheet.add_movements(
+                    movements_in(reader, scope.operator, known, progress, in_minor_units=minor)
+                )
+                # Where pits disagree, the finest unit takes the least for noise.
+                decimals |= {code: max(its, decimals.get(code, 0)) for code, its in known.items()}
         result = Reconciliation(worksheet, scope.window)
         with _about(path):
-            result.compare(WalletBook(in_proven_encoding(tables, worksheet.foreign_names), dialect))
+            table = in_proven_encoding(tables, worksheet.foreign_names)
+            result.compare(WalletBook(table, dialect, decimals))
+        result.notices += result.scales.notices(decimals, in_minor_units=minor)
         yield result
 
 

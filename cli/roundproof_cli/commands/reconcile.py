@@ -4,12 +4,12 @@ import re
 from contextlib import ExitStack
 from datetime import timedelta
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from typer import Argument, Exit, Option, Typer
 
 from roundproof_analysis import csv_tables
-from roundproof_analysis.reconciliation.layouts import Columns, Dialect
+from roundproof_analysis.reconciliation.book.dialect import Columns, Dialect, Words
 from roundproof_analysis.reconciliation.matching import Window
 from roundproof_analysis.reconciliation.reconcile import ReconciliationScope, reconciling
 from roundproof_cli import options
@@ -21,13 +21,20 @@ from roundproof_schemas.errors import BadInput
 commands = Typer()
 
 Column = Annotated[str, Option(metavar="NAME", help="The column's name in the book.")]
+OddColumn = Annotated[str | None, Option(metavar="NAME", help="If it has an unusual name.")]
+
+
+def _values(meaning: str) -> Any:
+    return Option(metavar="VALUE", help=f"{meaning}; may repeat.")
 
 
 @commands.command(
     epilog="Example: roundproof reconcile book.csv --ledger night.ledger --operator acme"
 )
 def reconcile(
-    book: Annotated[Path, Argument(metavar="BOOK", help="CSV or .xlsx; - is standard input.")],
+    book: Annotated[
+        Path, Argument(metavar="BOOK", help="CSV or .xlsx, plain or gzipped; - is standard input.")
+    ],
     operator: Annotated[str, Option(metavar="ID", help="Whose book it is.")],
     ledger: options.FromLedger = None,
     kafka: options.FromKafka = None,
@@ -46,6 +53,15 @@ def reconcile(
     player_column: Column = "Player",
     currency_column: Column = "Currency",
     amount_column: Column = "Amount",
+    debit_column: OddColumn = None,
+    credit_column: OddColumn = None,
+    type_column: OddColumn = None,
+    status_column: OddColumn = None,
+    reference_column: OddColumn = None,
+    booked: Annotated[list[str] | None, _values("A status of rows that moved money")] = None,
+    not_booked: Annotated[list[str] | None, _values("A status of rows that moved none")] = None,
+    debit_type: Annotated[list[str] | None, _values("A type of rows that take money")] = None,
+    credit_type: Annotated[list[str] | None, _values("A type of rows that pay money")] = None,
     minor_units: Annotated[bool, Option("--minor-units", help="1050 means USD 10.50.")] = False,
     decimal_mark: Annotated[
         Literal["point", "comma"] | None, Option(help="Settles an amount such as 1,234.")
@@ -68,9 +84,13 @@ def reconcile(
     period = Period.of(since, until, zone)
     window = Window(period, timedelta(seconds=grace))
     scope = ReconciliationScope(operator, window, pit, dict(map(_decimals_in, decimals or [])))
-    names = Columns(id_column, player_column, currency_column, amount_column)
+    usual = id_column, player_column, currency_column, amount_column
+    names = Columns(
+        *usual, debit_column, credit_column, type_column, status_column, reference_column
+    )
+    words = Words(*(tuple(each or ()) for each in (booked, not_booked, debit_type, credit_type)))
     mark = decimal_mark and {"point": ".", "comma": ","}[decimal_mark]
-    dialect = Dialect(names, minor_units, mark, encoding, sheet)
+    dialect = Dialect(names, words, minor_units, mark, encoding, sheet)
     with ExitStack() as stack:
         with progress("entries read") as advance:
             source = options.source_of(ledger, kafka, prefix, advance)
@@ -81,6 +101,8 @@ def reconcile(
             show_bytes(map(str.encode, reconciliation.json_pieces(result, operator, minor_units)))
         elif as_csv:
             show_bytes(csv_tables.as_csv(reconciliation.csv_rows(result, period)))
+            for line in reconciliation.remarks(result):
+                warn(line)
         else:
             show(*reconciliation.table(result, period))
     raise Exit(1 if result.differences else 0)

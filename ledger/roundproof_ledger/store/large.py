@@ -46,9 +46,25 @@ class LargeSortedList(_Spilling):
 
     def __init__(self, cache_mib: int) -> None:
         super().__init__("(first, second, third, value)", cache_mib)
+        self._is_indexed = False
 
     def extend(self, items: Iterable[Item]) -> None:
         self._sql.executemany("INSERT INTO items VALUES (?, ?, ?, ?)", items)
 
+    def first_under(self, first: Key, second: Key) -> list[bytes]:
+        """Up to a hundred values. The index is made only now, since most lists need none."""
+        if not self._is_indexed:
+            self._sql.execute("CREATE INDEX keys ON items (first, second)")
+            self._is_indexed = True
+        query = "SELECT value FROM items WHERE first = ? AND second = ? LIMIT 100"
+        return [value for (value,) in self._sql.execute(query, (first, second))]
+
+    def move(self, old_first: Key, new_first: Key) -> None:
+        """They come after the items that have the new key of their own."""
+        update = "UPDATE items SET first = ?, third = coalesce(third, 0) + 1 WHERE first = ?"
+        self._sql.execute(update, (new_first, old_first))
+
     def __iter__(self) -> Iterator[tuple[Any, Any, Any, bytes]]:
-        return self._sql.execute("SELECT * FROM items ORDER BY first, second, third, rowid")
+        return self._sql.execute(
+            "SELECT * FROM items NOT INDEXED ORDER BY first, second, third, rowid"
+        )

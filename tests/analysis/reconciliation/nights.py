@@ -3,10 +3,22 @@
 import csv
 import io
 
+from openpyxl import Workbook
+
 from tests.support.commands import run
 from tests.support.play import Game
 
 HEADER = ["ID", "Player", "Currency", "Amount"]
+
+
+def workbook(**tabs):
+    book, data = Workbook(), io.BytesIO()
+    for name, rows in tabs.items():
+        tab = book.create_sheet(name)
+        for row in rows:
+            tab.append(row)
+    book.save(data)
+    return data.getvalue()
 
 
 def usual_game(player="ann", debit="shared"):
@@ -76,3 +88,11 @@ class Night:
         ran = self.reconcile(*options, book=book, status=2)
         assert (ran.out, ran.err.count("\n")) == ("", 1)
         return ran.err
+
+    def report(self, *options, **how):
+        return self.reconcile("--json", *options, **how).json
+
+    def with_column(self, name, values):
+        """The book's text with one more column."""
+        rows = zip([HEADER, *self.rows], [name, *values], strict=True)
+        return "".join(",".join([*row, value]) + "\n" for row, value in rows)

@@ -6,8 +6,10 @@ from contextlib import closing
 
 import pytest
 
+from tests.analysis.reconciliation.nights import HEADER
 from tests.support.commands import run
 from tests.support.forgery import as_export, exported, resealed
+from tests.support.play import Game
 
 
 def totals(night, *options, status=0):
@@ -77,14 +79,29 @@ def test_open_rounds_are_listed_apart_and_still_checked(night):
     assert night.found(status=1) == [("wrong_amount", "waiting", "r3")]
 
 
-def test_a_debit_id_used_in_two_rounds_is_two_debits(night):
+def test_a_debit_in_two_rounds_is_the_game_server_s_fault(night):
     night.game.open("r3")
     night.game.ante(debit="ante")
     night.game.void()
     night.rows.append([night.settle()[-1], "ann", "USD", "10.00"])
-    assert night.found(status=1) == [("missing", "ante", "r3")]
+    assert night.found(status=1) == [("debit_reused", "ante", "r3")]
+    assert "also in round r2 of pit main" in night.reconcile(status=1).out
+    assert totals(night, status=1)["USD"][3] == "10.00"
     night.rows.append(night.rows[2])
-    assert night.found() == []
+    assert night.found(status=1) == [("debit_reused", "ante", "r3")]
+    assert totals(night, status=1)["USD"][3] == "0.00"
+    night.rows = [row for row in night.rows if row[0] != "ante"]
+    assert night.found(status=1) == [("missing", "ante", "r2"), ("debit_reused", "ante", "r3")]
+    assert night.found("--from", "2027-01-01", book=",".join(HEADER)) == []
+
+
+def test_a_debit_in_two_pits_for_another_player_and_amount(night):
+    night.game = Game(pit="annexe")
+    night.game.open("r2")
+    night.game.ante("cy", amount=500, debit="flop")
+    night.settle()
+    (found,) = night.reconcile("--json", status=1).json["findings"]
+    assert (found["finding"], found["pit"], found["player"]) == ("debit_reused", "annexe", "cy")
 
 
 def test_rows_across_a_period_s_edge_are_not_missing(night):

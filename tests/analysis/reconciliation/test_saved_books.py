@@ -1,21 +1,9 @@
-import io
 from decimal import Decimal
 
 import pytest
-from openpyxl import Workbook
 
-from roundproof_analysis.reconciliation.amounts import readings_of
-from tests.analysis.reconciliation.nights import HEADER, Night, usual_game
-
-
-def workbook(**tabs):
-    book, data = Workbook(), io.BytesIO()
-    for name, rows in tabs.items():
-        tab = book.create_sheet(name)
-        for row in rows:
-            tab.append(row)
-    book.save(data)
-    return data.getvalue()
+from roundproof_analysis.reconciliation.book.amounts import readings_of
+from tests.analysis.reconciliation.nights import HEADER, Night, usual_game, workbook
 
 
 @pytest.mark.parametrize(
@@ -32,6 +20,16 @@ def workbook(**tabs):
         ("10.50-", "-10.5"),
         ("−10,50 USD", "-10.5"),
         ("+.5", "0.5"),
+        ("-5e-05", "-0.00005"),
+        ("0E-8", "0"),
+        ("1.25E7", "12500000"),
+        ("1E+3", "1000"),
+        ("2.502500E+03", "2502.5"),
+        ("-1,5E-05", "-0.000015"),
+        ("1,234.50 DR", "-1234.5"),
+        ("Dr. 10.50", "-10.5"),
+        ("US$10.50Cr", "10.5"),
+        ("`-10.50", "-10.5"),
         ("92233720368547758.07", "92233720368547758.07"),
     ],
 )
@@ -40,7 +38,26 @@ def test_amounts_with_one_reading(text, value):
 
 
 @pytest.mark.parametrize(
-    "text", ["", "-", "NaN", "1E+3", "1,23,4", "1.2.3", "--1", "(-1)", "1$0", "1 0", "5 EUR", "1_0"]
+    "text",
+    [
+        "",
+        "-",
+        "NaN",
+        "1.2E+07",
+        "1e999",
+        "-1 DR",
+        "1 DR CR",
+        "€5",
+        "5 IDR",
+        "1,23,4",
+        "1.2.3",
+        "--1",
+        "(-1)",
+        "1$0",
+        "1 0",
+        "5 EUR",
+        "1_0",
+    ],
 )
 def test_what_is_no_amount(text):
     assert readings_of(text, "USD") == {}
@@ -114,7 +131,7 @@ def test_a_row_that_may_hold_money_is_never_skipped(night, line, cause):
 
 
 def test_totals_notes_and_repeated_headers_are_skipped(night):
-    extra = ",,USD,5.00\nID,Player,Currency,Amount\nTotal USD:,,USD,9\nPrinted on Monday\n"
+    extra = ",,USD,5.00\nID,Player,Currency,Amount\nTotal USD:,,USD,5\nPrinted on Monday\n"
     assert night.found(book=night.text() + extra) == []
 
 
