@@ -25,8 +25,8 @@ def carry_out(amendments: Amendments, tried: list[Trial], case: str, yes: bool) 
     if not case.strip():
         raise BadInput("The case must not be blank.")
     fresh = [trial for trial in tried if not trial.is_repeat]
-    verdicts = [trial.answer for trial in tried if trial.is_repeat]
-    for line in map(answer_line, verdicts):
+    answers = [trial.answer for trial in tried if trial.is_repeat]
+    for line in map(answer_line, answers):
         show(f"{line} That was when case {case} was first made; nothing more is paid.")
     if fresh:
         show(*preview_lines(preview_of(amendments.store, trial) for trial in fresh))
@@ -34,13 +34,13 @@ def carry_out(amendments: Amendments, tried: list[Trial], case: str, yes: bool) 
             _ask()
         decided = amendments.record(fresh)
         show(*map(answer_line, decided))
-        verdicts += decided
-    if any(each.code == "id_conflict" for each in verdicts):
+        answers += decided
+    if any(each.code == "id_conflict" for each in answers):
         raise Unfinished(
             f"Case {case} had been sent before, and that attempt may have paid. This one paid "
             "nothing. Run the same command again to see its verdict; do not make a new case."
         )
-    if any(each.code for each in verdicts):
+    if any(each.code for each in answers):
         show("To try again after a refusal, use a new case.")
         raise Exit(1)
 

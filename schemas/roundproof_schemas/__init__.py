@@ -1,1 +1,1 @@
-"""Every wire format as a pydantic model. Internal: programs import these from `roundproof`."""
+"""Every wire format. Internal: programs import the public models from `roundproof`."""

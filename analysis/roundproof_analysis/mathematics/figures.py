@@ -3,9 +3,10 @@
 from fractions import Fraction
 from typing import NamedTuple
 
+from roundproof_engine.refusals import ANTES_PER_BET
 from roundproof_schemas.rules import Hand, P1Hand
 
-FLOP_ANTES = 2
+FLOP_ANTES = ANTES_PER_BET["flop"]
 
 
 class MainGame(NamedTuple):
@@ -125,4 +126,4 @@ DEALS: dict[Hand, dict[P1Hand, int]] = {
         "royal_flush": 43_240,
     },
 }
-"""By the board's kind, then the hand's, as `census.count_deals` gives them under any rules."""
+"""By the board's kind, then the hand's, as `hand_counts.count_deals` gives them under any rules."""

@@ -2,12 +2,12 @@
 
 from dataclasses import asdict
 from itertools import islice
-from typing import Annotated, Literal
+from typing import Annotated
 
 from typer import Option, Typer
 
 from roundproof_analysis import csv_tables
-from roundproof_analysis.search.find import Query
+from roundproof_analysis.search.find import Query, Status
 from roundproof_analysis.search.find import find as find_rounds
 from roundproof_cli import options
 from roundproof_cli.render import search
@@ -37,7 +37,7 @@ def find(
     deck: Word = None,
     prize: Annotated[str | None, Option(metavar="LINE", help="Such as p1, p2:flush or aa.")] = None,
     status: Annotated[
-        Literal["open", "closed", "voided", "amended", "refused"] | None,
+        Status | None,
         Option(help="`amended` is corrected or adjusted; `refused` has a refused bet."),
     ] = None,
     since: options.Since = None,

@@ -48,7 +48,7 @@ def wallet_check(
     """
     account = Account(operator, player, currency.upper())
     endpoint = endpoint_of(url, balance_url, account, secret_file, timeout)
-    check, outcomes = Check(endpoint, account), []
+    check, cases = Check(endpoint, account), []
     say = (lambda *_: None) if as_json else show
     say(
         f"Test player: {player} of operator {operator}, in {account.currency}",
@@ -57,12 +57,12 @@ def wallet_check(
         "",
     )
     try:
-        for outcome in check.outcomes(batches=batches):
-            outcomes.append(outcome)
-            say(*case_lines(outcome))
+        for case in check.results(batches=batches):
+            cases.append(case)
+            say(*case_lines(case))
     finally:
         closing = check.restore()
-    counts = Counter(outcome.result for outcome in outcomes)
+    counts = Counter(case.result for case in cases)
     tally = ", ".join(f"{count} {result}" for result, count in counts.items())
     say("", f"{tally}. {balance_note(check.opening_balance, closing)}")
     if as_json:
@@ -70,7 +70,7 @@ def wallet_check(
             {"passed": not counts["failed"], "url": url, "balance_url": endpoint.balance_url}
             | account._asdict()
             | {"opening_balance": check.opening_balance, "closing_balance": closing}
-            | {"cases": [outcome._asdict() for outcome in outcomes]}
+            | {"cases": [case._asdict() for case in cases]}
         )
     if counts["failed"]:
         raise Exit(1)

@@ -3,10 +3,10 @@
 from roundproof_sandbox.wallet_check.checking import CaseResult
 
 
-def case_lines(outcome: CaseResult) -> list[str]:
-    if outcome.result != "failed":
-        return [f"{outcome.result:8}{outcome.case}"]
-    return [f"FAILED  {outcome.case}: {outcome.seen}", f"        Fix: {outcome.fix}"]
+def case_lines(tried: CaseResult) -> list[str]:
+    if tried.result != "failed":
+        return [f"{tried.result:8}{tried.case}"]
+    return [f"FAILED  {tried.case}: {tried.seen}", f"        Fix: {tried.fix}"]
 
 
 def balance_note(opening: int, closing: int | None) -> str:

@@ -29,7 +29,7 @@ class Check:
         except Failed as error:
             raise BadInput(str(error)) from None
 
-    def outcomes(self, *, batches: bool) -> Iterator[CaseResult]:
+    def results(self, *, batches: bool) -> Iterator[CaseResult]:
         plain, *others = (case for case in CASES if batches or case.name != "batch")
         first = self._attempt(plain)
         yield first

@@ -107,26 +107,26 @@ class Bookmark(msgspec.Struct):
         )
         return SeqChecker(operator, partition, self.partition_count, overrides, seqs)
 
-    def can_apply(self, decision: Resolution) -> bool:
+    def can_apply(self, resolution: Resolution) -> bool:
         span = self.parked_at
-        if not span or self.has_applied(decision):
+        if not span or span.partition != resolution.partition:
             return False
-        return span.partition == decision.partition and span.first <= decision.offset <= span.last
+        return span.first <= resolution.offset <= span.last and not self.has_applied(resolution)
 
-    def has_applied(self, decision: Resolution) -> bool:
-        return (decision.partition, decision.offset) in self._places_for(decision)
+    def has_applied(self, resolution: Resolution) -> bool:
+        return (resolution.partition, resolution.offset) in self._places_for(resolution)
 
-    def apply(self, decision: Resolution) -> None:
-        places = self._places_for(decision)
-        places.append((decision.partition, decision.offset))
+    def apply(self, resolution: Resolution) -> None:
+        places = self._places_for(resolution)
+        places.append((resolution.partition, resolution.offset))
         del places[:-PLACES_KEPT]
         self.unpark()
 
     def unpark(self) -> None:
         self.parked = self.fault = self.refused = None
 
-    def _places_for(self, decision: Resolution) -> list[tuple[int, int]]:
-        return self.passed_over if decision.action == "pass_over" else self.accepted_gaps
+    def _places_for(self, resolution: Resolution) -> list[tuple[int, int]]:
+        return self.passed_over if resolution.action == "pass_over" else self.accepted_gaps
 
 
 class Bookmarks:
@@ -137,7 +137,7 @@ class Bookmarks:
         self._topic = cluster.wallet
         self._progress = f"{cluster.prefix}.delivery.progress."
         self._requests = f"{cluster.prefix}.delivery.requests."
-        self._decisions = f"{cluster.prefix}.delivery.decisions."
+        self._resolutions = f"{cluster.prefix}.delivery.decisions."
         self._unchecked = f"{cluster.prefix}.delivery.unchecked."
         self._seqs = f"{cluster.prefix}.delivery.seqs."
 
@@ -195,12 +195,12 @@ class Bookmarks:
     def write_request(self, operator: str, request: Request) -> None:
         self._write(self._requests + operator, {0: 0}, _json(request))
 
-    def read_decision(self, operator: str) -> Resolution | None:
-        stored = self._read(self._decisions + operator)
+    def read_resolution(self, operator: str) -> Resolution | None:
+        stored = self._read(self._resolutions + operator)
         return msgspec.json.decode(stored[0].metadata, type=Resolution) if 0 in stored else None
 
-    def write_decision(self, operator: str, decision: Resolution) -> None:
-        self._write(self._decisions + operator, {0: 0}, _json(decision))
+    def write_resolution(self, operator: str, resolution: Resolution) -> None:
+        self._write(self._resolutions + operator, {0: 0}, _json(resolution))
 
     def _pages(self, operator: str, copy: SeqsCopy) -> list[str]:
         return [f"{self._seqs}{copy.number}.{page}.{operator}" for page in range(copy.pages)]

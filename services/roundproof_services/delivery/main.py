@@ -124,9 +124,9 @@ async def _supervise(
 async def _next_change(sender: WebhookSender, bookmarks: Bookmarks) -> Callable[[], None] | None:
     """What `redeliver` has asked for, if the sender has not yet done it."""
     if sender.bookmark.parked:
-        decision = await asyncio.to_thread(bookmarks.read_decision, sender.operator)
-        if decision and sender.bookmark.can_apply(decision):
-            return partial(sender.apply_decision, decision)
+        resolution = await asyncio.to_thread(bookmarks.read_resolution, sender.operator)
+        if resolution and sender.bookmark.can_apply(resolution):
+            return partial(sender.apply_resolution, resolution)
     request = await asyncio.to_thread(bookmarks.read_request, sender.operator)
     if request and request.id != sender.bookmark.last_request:
         return partial(sender.apply_request, request)

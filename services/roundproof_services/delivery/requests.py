@@ -120,17 +120,17 @@ def _offset_of(id: str | None, operator: str, records: list[CheckedRecord]) -> i
     )
 
 
-def _submit(bookmarks: Bookmarks, operator: str, decision: Resolution) -> bool:
+def _submit(bookmarks: Bookmarks, operator: str, resolution: Resolution) -> bool:
     _check_nothing_waits(bookmarks, operator)
-    bookmarks.write_decision(operator, decision)
-    return _comes_true(lambda: bookmarks.read(operator).has_applied(decision))
+    bookmarks.write_resolution(operator, resolution)
+    return _comes_true(lambda: bookmarks.read(operator).has_applied(resolution))
 
 
 def _check_nothing_waits(bookmarks: Bookmarks, operator: str) -> None:
-    request, decision = bookmarks.read_request(operator), bookmarks.read_decision(operator)
+    request, resolution = bookmarks.read_request(operator), bookmarks.read_resolution(operator)
     bookmark = bookmarks.read(operator)
     is_request_waiting = request and request.pit and request.id != bookmark.last_request
-    if is_request_waiting or (decision and bookmark.can_apply(decision)):
+    if is_request_waiting or (resolution and bookmark.can_apply(resolution)):
         raise Unfinished(f"An earlier request for {operator} still waits; is `deliver` running?")
 
 

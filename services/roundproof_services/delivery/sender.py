@@ -82,10 +82,10 @@ class WebhookSender:
         self.bookmark.unpark()
         self.bookmark.last_request = request.id
 
-    def apply_decision(self, decision: Resolution) -> None:
+    def apply_resolution(self, resolution: Resolution) -> None:
         """Call this only while `run` is not running."""
-        partition, offset = decision.partition, decision.offset
-        outcome = "passed over" if decision.action == "pass_over" else "sent despite its seq"
+        partition, offset = resolution.partition, resolution.offset
+        outcome = "passed over" if resolution.action == "pass_over" else "sent despite its seq"
         _log.warning(
             "As asked, offset %d of partition %d is %s for %s.",
             offset,
@@ -95,7 +95,7 @@ class WebhookSender:
         )
         if self.bookmark.refused:  # Its seq is free again, which changes what is due after it.
             self._handled_until.pop(partition, None)
-        self.bookmark.apply(decision)
+        self.bookmark.apply(resolution)
 
     def _go_back(self, pit: str, partition: int, offset: int) -> None:
         reached = self.bookmark.offsets[partition]

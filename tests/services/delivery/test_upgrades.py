@@ -95,7 +95,7 @@ def test_what_release_1_parked_needs_a_plain_redeliver_first(cluster, wallets, d
 
 
 @pytest.mark.parametrize(("flag", "sent"), [("--accept-gap", [1, 3]), ("--pass-over", [1, 2])])
-def test_release_1_sees_no_decision(flag, sent, cluster, wallets, deliverers, monkeypatch):
+def test_release_1_sees_no_resolution(flag, sent, cluster, wallets, deliverers, monkeypatch):
     """It stops at a field that it lacks, and a request without that field would send the record."""
     monkeypatch.setattr("roundproof_services.delivery.requests.ANSWER_SECONDS", 0)
     write_to_wallet_topic(cluster, *real(1, 3, 2))
