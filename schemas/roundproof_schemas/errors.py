@@ -40,6 +40,9 @@ class Tampered(RoundproofError):
 class MalformedEvent(BadInput):
     """Bytes that are not an event. `field` is the path of the field at fault, if there is one."""
 
+    hint = ""
+    """The end of the message, where that names a likely mistake."""
+
     def __init__(self, cause: str, field: str | None = None) -> None:
         super().__init__(f"{field}: {cause}" if field else cause)
         self.cause = cause

@@ -12,6 +12,7 @@ from pydantic_core import ErrorDetails
 from roundproof_schemas.display import printable
 from roundproof_schemas.errors import MalformedEvent
 from roundproof_schemas.events import EVENT_MODELS, Deal
+from roundproof_schemas.hints import hint_for_field, hint_for_json, hint_for_word
 from roundproof_schemas.rules import Bonus, Currency, Limits, Progressive, Rules
 
 _NESTED_FIELDS = [
@@ -45,18 +46,20 @@ def about_json(error: ValueError, data: bytes, max_depth: int) -> MalformedEvent
         return MalformedEvent("this key is given twice", _shortened(twice[1]))
     if message.startswith("recursion limit"):
         return MalformedEvent(f"it is nested more than {max_depth} levels deep")
-    message = re.sub(r"line (\d+) (column \d+)$", _place_in_event, message)
-    return MalformedEvent(f"it is not valid JSON: {message}")
+    placed = re.sub(r"line (\d+) (column \d+)$", _place_in_event, message)
+    return _hinted(f"it is not valid JSON: {placed}", None, hint_for_json(data, message))
 
 
 def about_fields(error: ValidationError, fields: dict[str, Any]) -> MalformedEvent:
     errors = error.errors(include_url=False)
     if errors[0]["type"] == "union_tag_not_found":
-        return MalformedEvent("is missing" + _misspelt_as("type", fields), "type")
+        close = next((name for name in fields if _suggestion(name, ["type"])), None)
+        question = f"; is {shown(close)} a misspelling of it?" if close else ""
+        return _hinted(f"is missing{question}", "type", hint_for_word(close, "that name"))
     if errors[0]["type"] == "union_tag_invalid":
         given = fields["type"]
-        hint = _suggestion(str(given), EVENT_MODELS) or f"; the types are {', '.join(EVENT_MODELS)}"
-        return MalformedEvent(f"{shown(given)} is not a type of event{hint}", "type")
+        more = _suggestion(str(given), EVENT_MODELS) or f"; the types are {', '.join(EVENT_MODELS)}"
+        return _hinted(f"{shown(given)} is not a type of event{more}", "type", hint_for_word(given))
     # The first step of every path is the event's type.
     first = most_telling(errors)
     known = EVENT_MODELS[fields["type"]].model_fields if len(first["loc"]) == 2 else _NESTED_FIELDS
@@ -83,7 +86,12 @@ def about_field(
         cause = "is missing"
     else:
         cause = _wrong_value(error, steps[-1] if steps else "")
-    return MalformedEvent(cause, ".".join(steps) or None)
+    return _hinted(cause, ".".join(steps) or None, hint_for_field(error))
+
+
+def without_hint(error: MalformedEvent) -> str:
+    """The words that every release has recorded, with which a `reason` therefore starts."""
+    return str(error).removesuffix(error.hint)
 
 
 def shown(value: Any) -> str:
@@ -105,9 +113,13 @@ def _suggestion(given: str, known: Iterable[str]) -> str:
     return f"; did you mean {shown(close[0])}?" if close else ""
 
 
-def _misspelt_as(wanted: str, given: Iterable[str]) -> str:
-    close = [name for name in given if _suggestion(name, [wanted])]
-    return f"; is {shown(close[0])} a misspelling of it?" if close else ""
+def _hinted(cause: str, field: str | None, hint: str | None) -> MalformedEvent:
+    ending = ""
+    if hint:
+        ending = f" {hint[0].upper()}{hint[1:]}" if cause.endswith("?") else f"; {hint}"
+    error = MalformedEvent(cause + ending, field)
+    error.hint = ending
+    return error
 
 
 def _place_in_event(match: re.Match[str]) -> str:
