@@ -114,7 +114,7 @@ def _by_place(pit: ReportedPit, scope: ReportScope) -> dict[Place, dict[str, Bet
             for line in paid.lines:
                 bets[line.bet].count(line, rules, +1)
             if replaced := pit.replaced_by(entry):
-                for line in replaced.lines:
+                for line in replaced.instruction.lines:
                     bets[line.bet].count(line, rules, -1)
     return places
 

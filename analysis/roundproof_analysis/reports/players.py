@@ -7,6 +7,7 @@ from roundproof_analysis.reports.reported_pit import ReportedPit, is_refused_bet
 from roundproof_analysis.reports.scope import ReportScope, Row
 from roundproof_ledger.errors import MisshapenEntry
 from roundproof_ledger.recorded import RecordedEvent
+from roundproof_schemas.entries import InstructionEntry
 from roundproof_schemas.events import BetPlaced
 from roundproof_schemas.instructions import Instruction
 
@@ -16,13 +17,29 @@ REFUSAL_COLUMNS = f"{_WHO} bet debit code currency amount refunded"
 
 
 def large_wins(pit: ReportedPit, scope: ReportScope) -> Iterator[Row]:
-    """An amendment of a large win is listed too, so that none seems to stand when it does not."""
+    """An amendment of a large win is listed too, so that none seems to stand when it does not.
+
+    So is an adjustment that is itself large, which is how a disputed win comes to be paid.
+    """
     for recorded in pit.events():
         for entry in scope.payments(recorded):
-            paid = entry.instruction
-            versions = filter(None, (paid, pit.replaced_by(entry)))
-            if paid.revision and any(_is_large(pit, scope, recorded, each) for each in versions):
-                yield scope.times(recorded) | {"entry": entry.seq} | _win(pit, paid)
+            if _is_listed(pit, scope, recorded, entry):
+                yield scope.times(recorded) | {"entry": entry.seq} | _win(pit, entry.instruction)
+
+
+def _is_listed(
+    pit: ReportedPit, scope: ReportScope, recorded: RecordedEvent, entry: InstructionEntry
+) -> bool:
+    paid = entry.instruction
+    if paid.kind == "adjustment":
+        rules, wins = pit.opening_rules(entry), pit.paid_before(entry)
+        if _in_base(pit, rules, entry, abs(paid.amount)) >= scope.large_win:
+            return True
+    elif paid.revision:
+        rules, wins = round_rules_of(recorded), filter(None, (entry, pit.replaced_by(entry)))
+    else:
+        return False
+    return any(_is_large(pit, scope, rules, each) for each in wins)
 
 
 def _win(pit: ReportedPit, paid: Instruction) -> Row:
@@ -47,18 +64,19 @@ def _won(paid: Instruction) -> int:
     return sum(max(0, line.returned - line.stake) for line in paid.lines)
 
 
-def _is_large(
-    pit: ReportedPit, scope: ReportScope, recorded: RecordedEvent, paid: Instruction
-) -> bool:
-    if any(line.from_meter is not None for line in paid.lines):
+def _is_large(pit: ReportedPit, scope: ReportScope, rules: int, entry: InstructionEntry) -> bool:
+    if any(line.from_meter is not None for line in entry.instruction.lines):
         return True
-    if not (won := _won(paid)):
-        return False
-    currency = pit.reader.rule_set_at(round_rules_of(recorded)).rules.currencies.get(paid.currency)
+    won = _won(entry.instruction)
+    return won > 0 and _in_base(pit, rules, entry, won) >= scope.large_win
+
+
+def _in_base(pit: ReportedPit, rules: int, entry: InstructionEntry, amount: int) -> Fraction:
+    """In major units of the base currency, at the multiplier of the round's own rules."""
+    currency = pit.reader.rule_set_at(rules).rules.currencies.get(entry.instruction.currency)
     if currency is None:
-        raise MisshapenEntry(pit.name, recorded.entry.seq, "it pays in a currency not in its rules")
-    in_base = Fraction(won, 10**currency.decimals) / Fraction(currency.multiplier)
-    return in_base >= scope.large_win
+        raise MisshapenEntry(pit.name, entry.cause, "it pays in a currency not in its rules")
+    return Fraction(amount, 10**currency.decimals) / Fraction(currency.multiplier)
 
 
 def refused_bets(pit: ReportedPit, scope: ReportScope) -> Iterator[Row]:

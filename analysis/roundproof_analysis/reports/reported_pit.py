@@ -10,7 +10,6 @@ from roundproof_ledger.sources import Progress
 from roundproof_ledger.store.pit_reader import PitReader
 from roundproof_schemas.display import decimal_of
 from roundproof_schemas.entries import EventEntry, InstructionEntry, JackpotEntry
-from roundproof_schemas.instructions import Instruction
 
 
 class Unit(NamedTuple):
@@ -44,15 +43,29 @@ class ReportedPit:
             self._on_event(self, recorded)
             yield recorded
 
-    def replaced_by(self, entry: InstructionEntry) -> Instruction | None:
+    def paid_before(self, entry: InstructionEntry) -> Iterator[InstructionEntry]:
+        """The same player's instructions in the round's revisions so far, the latest first."""
+        store, head = self.reader.store, self.reader.head
+        for earlier in store.walk_back(head, entry.round, entry.prev_player, "prev_player"):
+            if isinstance(earlier, InstructionEntry) and earlier.instruction.revision:
+                yield earlier
+
+    def replaced_by(self, entry: InstructionEntry) -> InstructionEntry | None:
         """The same player's instruction in the revision before this one's."""
-        wanted, reader = entry.instruction.revision - 1, self.reader
+        wanted = entry.instruction.revision - 1
         if wanted < 1:
             return None
-        for earlier in reader.store.walk_back(reader.head, entry.round, entry.seq, "prev_player"):
-            if isinstance(earlier, InstructionEntry) and earlier.instruction.revision == wanted:
-                return earlier.instruction
+        for earlier in self.paid_before(entry):
+            if earlier.instruction.revision == wanted:
+                return earlier
         raise MisshapenEntry(self.name, entry.seq, "it is not linked to the payment that it amends")
+
+    def opening_rules(self, entry: InstructionEntry) -> int:
+        """The `seq` of the rules under which its round opened."""
+        opening = self.reader.store.opening(self.name, entry.round)
+        if not isinstance(opening, EventEntry) or opening.rules is None:
+            raise MisshapenEntry(self.name, entry.seq, "its round was not opened under any rules")
+        return opening.rules
 
     def table_of(self, entry: EventEntry) -> str | None:
         """Nothing, if the entry's round had not been opened by then."""

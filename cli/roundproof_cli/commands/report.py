@@ -40,7 +40,10 @@ def report(
     zone: options.Zone = None,
     large_win: Annotated[
         str | None,
-        Option(metavar="AMOUNT", help="The least large win, in the base currency. Else 1000.00."),
+        Option(
+            metavar="AMOUNT",
+            help="The least large win or adjustment, in the base currency. Else 1000.00.",
+        ),
     ] = None,
     clock: Annotated[
         Literal["at", "arrival"],
@@ -59,7 +62,7 @@ def report(
     performance   Stakes, returns and revenue by day, operator, table and bet
     revenue       The same for the whole period, by operator and game
     jackpot       Opening figures, money in and out, and closing figures
-    large-wins    Large wins and shares of the meter
+    large-wins    Large wins, shares of the meter, and large adjustments
     amendments    Voids, corrections and adjustments, with their approvers
     refused-bets  Refused bets and their refunds
     open-rounds   Rounds still open at the end of the period
