@@ -42,7 +42,8 @@ class Table:
         print(f"{type}: {entry.verdict}", f"({entry.reason or entry.code})" if entry.code else "")
         return entry
 
-    def bet(self, bet: str, amount: float, debit: str, **fields: Any) -> None:
+    def bet(self, bet: str, amount: float, **fields: Any) -> None:
+        debit = str(uuid.uuid4())  # A debit belongs to one round, so its id must never come again.
         self.wallet.debit(debit, amount)
         who = {"operator": "acme", "player": "ann", "currency": "USD"}
         entry = self.send("bet_placed", bet=bet, amount=amount, debit=debit, **who, **fields)
@@ -55,11 +56,11 @@ def play(table: Table) -> None:
     table.send("rules_published", rules=Rules.default(), **approval)
     table.round = f"round-{uuid.uuid4()}"
     table.send("round_opened", table="T1")
-    table.bet("ante", 1000, "d1", seat=1)
-    table.bet("bonus", 10.5, "d2")  # A bug: amounts are whole minor units.
+    table.bet("ante", 1000, seat=1)
+    table.bet("bonus", 10.5)  # A bug: amounts are whole minor units.
     table.send("betting_closed")
     table.send("cards_dealt", to="seat", seat=1, cards=["Ah", "Ad"])
-    table.bet("flop", 2000, "d3")
+    table.bet("flop", 2000)
     for street, cards in (("flop", ["2c", "7d", "9h"]), ("turn", ["Js"]), ("river", ["4c"])):
         table.send("cards_dealt", to=street, cards=cards)
     if table.send("round_closed").code == "cards_missing":  # The scanner missed the dealer's.

@@ -150,7 +150,8 @@ def test_the_example_game_server_cancels_a_malformed_debit_and_retries_a_close(s
     site.start()
     example = [sys.executable, ROOT / "examples" / "game_server.py", *site.source[1::2]]
     out = check_output(example, text=True, timeout=90)
-    assert "cancelled debit d2" in out
+    debit = out.partition("took 10.5 as debit ")[2].split()[0]
+    assert f"cancelled debit {debit}" in out
     assert out.index("round_closed: refused (cards_missing)") < out.index("round_closed: accepted")
     wait_for(lambda: run("export", "wallet", *site.source).lines, "the settlement")
 

@@ -105,8 +105,13 @@ class Game:
         self.round = round
         return self.send("round_opened", table=table, **fields)
 
+    def debit(self, name):
+        """Two pits must not share one."""
+        return name if self.pit == "main" else f"{self.pit}-{name}"
+
     def bet(self, bet, amount, player="ann", **fields):
-        usual = {"operator": "acme", "currency": "USD", "debit": f"d{len(self.events) + 1}"}
+        debit = self.debit(f"d{len(self.events) + 1}")
+        usual = {"operator": "acme", "currency": "USD", "debit": debit}
         return self.send("bet_placed", player=player, bet=bet, amount=amount, **usual | fields)
 
     def ante(self, player="ann", seat=1, amount=1000, **fields):
