@@ -5,6 +5,7 @@ from itertools import count, islice
 from random import Random
 
 from benchmarks.data import Data
+from benchmarks.dealers import Dealing, NeverShuffled, NewDecks, Shuffle, in_turn
 from benchmarks.measuring import report
 from roundproof_analysis.anomalies.anomaly import EndedRound, Trigger
 from roundproof_analysis.anomalies.statistics import Statistics
@@ -13,12 +14,21 @@ from roundproof_schemas.events import Place
 from roundproof_schemas.fields import DECK, RANKS, SUITS
 from roundproof_schemas.rules import Rules
 
-Shuffle = Callable[[Random, int], list[str]]
-"""Gives that many cards."""
-
 RULE_SET = RuleSet(Rules.default(), 2)
 NEW_DECK = [rank + suit for suit in SUITS for rank in RANKS]
 GIVE_UP_AFTER = 5_000
+FAIR_BEFORE, FAULTY, FAIR_AFTER = 50, 40, 30
+
+_SOME_UNSCANNED = Dealing(unscanned_seats=2)
+NOT_SHUFFLED: dict[str, Callable[[], Shuffle]] = {
+    "hands put under, cut": NeverShuffled,
+    "in pairs, no burns": lambda: NeverShuffled(Dealing(in_pairs=True, burns=False)),
+    "mixed, put on top, cut": lambda: NeverShuffled(gathering="in any order", goes_under=False),
+    "put under, not cut": lambda: NeverShuffled(is_cut=False),
+    "two unnamed decks": lambda: in_turn(NeverShuffled(), NeverShuffled()),
+    "one of two unnamed decks": lambda: in_turn(NeverShuffled(), fair),
+    "two more seats unscanned": lambda: NeverShuffled(_SOME_UNSCANNED),
+}
 
 
 def alarms(data: Data) -> None:
@@ -29,14 +39,39 @@ def alarms(data: Data) -> None:
         raised = sum(len(statistics.take(ended)) for ended in fair_play)
         report(f"false positives in {rounds:,} fair rounds, seats: {seats}", [raised], ",.0f")
     trials = range(max(1, data.scaled(50)))
-    for name, kind, shuffle in (
-        ("a missing card", "card_missing", lacking_a_card),
-        ("a card that is there twice", "card_too_often", with_a_card_twice),
-        ("a new deck, only cut", "factory_order", only_cut),
-    ):
-        for seats in (7, 1):
-            delays = [rounds_until(kind, Random(seed), seats, shuffle) for seed in trials]
+    faults: list[tuple[str, str, Callable[[], Shuffle]]] = [
+        ("a missing card", "card_missing", lambda: lacking_a_card),
+        ("a card that is there twice", "card_too_often", lambda: with_a_card_twice),
+        ("a new deck, only cut", "factory_order", lambda: only_cut),
+        ("a new deck, round the table", "factory_order", NewDecks),
+        *[(f"no shuffle: {how}", "cards_carried_over", deck) for how, deck in NOT_SHUFFLED.items()],
+    ]
+    for name, kind, deck in faults:
+        for seats in (7, 3, 1):
+            delays = [rounds_until(kind, Random(seed), seats, deck()) for seed in trials]
             report(f"rounds to find {name}, seats: {seats}", delays, ",.0f")
+    _measure_lists("new decks", "factory_order", NewDecks, trials)
+    _measure_lists("no shuffle", "cards_carried_over", NeverShuffled, trials)
+
+
+def _measure_lists(name: str, kind: str, deck: Callable[[], Shuffle], trials: range) -> None:
+    """Rounds are voided from these lists, so an error either way costs somebody money."""
+    faulty = set(range(FAIR_BEFORE, FAIR_BEFORE + FAULTY))
+    for seats in (7, 3, 1):
+        lists = [set(listed(kind, Random(seed), seats, deck())) for seed in trials]
+        left_out = sum(len(faulty - each) for each in lists)
+        what = f"{name}, {len(trials)} runs of {FAULTY}, seats: {seats}"
+        report(f"{what}: rounds left out", [left_out], ",.0f")
+        report(f"{what}: fair rounds listed", [sum(len(each - faulty) for each in lists)], ",.0f")
+
+
+def listed(kind: str, random: Random, seats: int, shuffle: Shuffle) -> list[int]:
+    """The numbers of the rounds that are listed when the deck is bad for a while."""
+    night = in_turn(*[fair] * FAIR_BEFORE, *[shuffle] * FAULTY, *[fair] * FAIR_AFTER)
+    rounds = islice(deals(random, seats, night), FAIR_BEFORE + FAULTY + FAIR_AFTER)
+    statistics = Statistics()
+    anomalies = [each for ended in rounds for each in statistics.take(ended) if each.kind == kind]
+    return [int(round_id.removeprefix("r")) for each in anomalies for round_id in each.rounds]
 
 
 def fair(random: Random, size: int) -> list[str]:
@@ -60,7 +95,7 @@ def only_cut(random: Random, size: int) -> list[str]:
 def rounds_until(kind: str, random: Random, seats: int, shuffle: Shuffle) -> int:
     """The deck goes bad after some fair play."""
     statistics = Statistics()
-    for ended in islice(deals(random, seats, fair), 50):
+    for ended in islice(deals(random, seats, fair), FAIR_BEFORE):
         statistics.take(ended)
     for number, ended in enumerate(islice(deals(random, seats, shuffle), GIVE_UP_AFTER), 1):
         if any(anomaly.kind == kind for anomaly in statistics.take(ended)):

@@ -19,12 +19,16 @@ Kind = Literal[
     "many_amendments",
     "jackpot_wins",
     "side_bet_return",
+    "cards_carried_over",
+    "debit_reused",
 ]
 KINDS: tuple[Kind, ...] = get_args(Kind)
 Details = Mapping[str, str | int | float]
 
 MOST_ROUNDS = 5_000
 """In one anomaly. Trouble that lasts longer gives another."""
+REMIND_AFTER_ROUNDS = 25
+"""Trouble that goes on after it was reported is reported again in lists of this many."""
 
 
 @dataclass
@@ -89,6 +93,10 @@ class EndedRound(NamedTuple):
     rule_set: RuleSet
     bonus_seats: frozenset[int] = frozenset()
     progressive_seats: frozenset[int] = frozenset()
+
+    def place(self) -> Details:
+        """As an anomaly's details name it."""
+        return {"table": self.table} | ({} if self.deck is None else {"deck": self.deck})
 
     def in_order(self) -> list[str]:
         """Each card once: a mis-scan may stand in a voided round, or on an empty seat."""

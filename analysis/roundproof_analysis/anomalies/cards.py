@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from itertools import islice
 from math import exp, log
 
-from roundproof_analysis.anomalies.anomaly import Anomaly, Details, EndedRound
+from roundproof_analysis.anomalies.anomaly import REMIND_AFTER_ROUNDS, Anomaly, Details, EndedRound
 from roundproof_analysis.anomalies.lru_dict import LruDict
 from roundproof_schemas.fields import DECK
 
@@ -18,7 +18,6 @@ MISSING_CHANCE = 3e-8
 """A round starts at most 25 absences, so a tally errs at most 25 times this often."""
 TOO_OFTEN_RATIO = len(DECK) * 1_000_000
 """A CUSUM errs at most once in its threshold's number of rounds, and each card has one."""
-REMIND_AFTER_ROUNDS = 25
 
 _MISSING, _TOO_OFTEN = -log(MISSING_CHANCE), log(TOO_OFTEN_RATIO)
 Scope = tuple[tuple[str, str], ...]

@@ -1,5 +1,6 @@
 """The anomalies of a whole ledger, as it stands now."""
 
+from contextlib import closing
 from datetime import UTC, datetime
 
 from roundproof_analysis.anomalies.anomaly import Anomaly
@@ -12,4 +13,5 @@ def anomalies_in(source: Source, pit: str | None, progress: Progress) -> list[An
     with reading(source, pit) as store:
         if pit is not None and pit not in store.pits():
             raise BadInput(f"The ledger has no pit {pit}.")
-        return AnomalyMonitor(pit=pit, progress=progress).poll(store, datetime.now(UTC))
+        with closing(AnomalyMonitor(pit=pit, progress=progress)) as monitor:
+            return monitor.poll(store, datetime.now(UTC))

@@ -28,7 +28,7 @@ def watch(
     json_logs: options.JsonLogs = False,
     verbose: options.Verbose = False,
 ) -> None:
-    """Look for missing cards, unshuffled decks, rounds left open and other trouble in play.
+    """Look for missing cards, unshuffled decks, reused debits and other trouble in play.
 
     `void --rounds` takes the output. Without --follow, exits with 1 if there is any anomaly.
     """

@@ -38,6 +38,16 @@ def hits_between(
     return iter(rows.fetchone, None)  # Unlike a cursor, it may outlive the store.
 
 
+def entries_with_debit(store: LedgerReader, operator: str, debit: str) -> Iterator[tuple[str, int]]:
+    """The pit and `seq` of each, in any pit, from the oldest round on."""
+    rows = store.sql.execute(
+        "SELECT pit, seq FROM lookups AS hit WHERE pit IN (SELECT pit FROM pits) "
+        f"AND field = 'debit' AND value = ? AND {_OF_THE_OPERATOR} ORDER BY at, seq",
+        (debit, operator),
+    )
+    return iter(rows.fetchone, None)
+
+
 def seqs_at(store: LedgerReader, pit: str, term: Term, at: str) -> list[int]:
     """Of the entries that are filed under one time, oldest first."""
     query = f"SELECT seq {_UNDER_THE_TERM} AND at = ? ORDER BY seq"

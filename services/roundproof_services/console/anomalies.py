@@ -2,7 +2,10 @@
 
 import logging
 import threading
+from collections.abc import Hashable
+from contextlib import closing
 from pathlib import Path
+from typing import NamedTuple
 
 from roundproof_analysis.anomalies.anomaly import Anomaly
 from roundproof_analysis.anomalies.monitor import AnomalyMonitor
@@ -12,12 +15,22 @@ from roundproof_schemas.errors import RoundproofError
 RECENT_ENTRIES = 100_000
 """Of each pit, at start-up."""
 KEPT = 50
+ROUNDS_KEPT = 200
 POLL_SECONDS = 2
+_ROUND_AFTER_ROUND = ("factory_order", "deal_repeated", "cards_carried_over", "debit_reused")
+
+
+class Sighting(NamedTuple):
+    """The latest anomaly of some trouble, and the latest of all the rounds that it has touched."""
+
+    anomaly: Anomaly
+    rounds: list[str]
+    total: int
 
 
 class RecentAnomalies:
     def __init__(self, ledger: Path) -> None:
-        self.latest: list[Anomaly] = []
+        self.latest: list[Sighting] = []
         """Newest first."""
         self._ledger = ledger
         self._stopping = threading.Event()
@@ -33,11 +46,27 @@ class RecentAnomalies:
         return [] if self._thread.is_alive() else ["it has stopped watching for anomalies"]
 
     def _watch(self) -> None:
-        monitor = AnomalyMonitor(RECENT_ENTRIES)
-        while not self._stopping.is_set():
-            try:
-                with Store.reading(self._ledger) as store:
-                    self.latest = [*reversed(monitor.poll(store)), *self.latest][:KEPT]
-            except RoundproofError as error:
-                logging.getLogger("roundproof.console").warning("%s", error)
-            self._stopping.wait(POLL_SECONDS)
+        with closing(AnomalyMonitor(RECENT_ENTRIES)) as monitor:
+            while not self._stopping.is_set():
+                try:
+                    with Store.reading(self._ledger) as store:
+                        self.latest = with_newer(self.latest, monitor.poll(store))
+                except RoundproofError as error:
+                    logging.getLogger("roundproof.console").warning("%s", error)
+                self._stopping.wait(POLL_SECONDS)
+
+
+def with_newer(shown: list[Sighting], anomalies: list[Anomaly]) -> list[Sighting]:
+    """A long run gives an anomaly for every round, which would push all others off the page."""
+    by_trouble = {_trouble(each.anomaly): each for each in reversed(shown)}
+    for anomaly in anomalies:
+        before = by_trouble.pop(trouble := _trouble(anomaly), Sighting(anomaly, [], 0))
+        rounds = [*before.rounds, *anomaly.rounds][-ROUNDS_KEPT:]
+        by_trouble[trouble] = Sighting(anomaly, rounds, before.total + len(anomaly.rounds))
+    return list(reversed(by_trouble.values()))[:KEPT]
+
+
+def _trouble(anomaly: Anomaly) -> Hashable:
+    if anomaly.kind not in _ROUND_AFTER_ROUND:
+        return id(anomaly)
+    return anomaly.kind, anomaly.pit, anomaly.details.get("table"), anomaly.details.get("operator")

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 from urllib.parse import urlencode
 
-from roundproof_analysis.anomalies.anomaly import Anomaly
 from roundproof_ledger.store.head import Head
 from roundproof_ledger.store.store import Store
 from roundproof_replay.periods import Period
@@ -13,6 +12,7 @@ from roundproof_replay.trust import Trust
 from roundproof_replay.wording import Words
 from roundproof_schemas.errors import BadInput
 from roundproof_services.console.access import Viewer
+from roundproof_services.console.anomalies import Sighting
 
 
 class Page(NamedTuple):
@@ -37,7 +37,7 @@ class Visit:
     query: Mapping[str, str]
     say: Words
     trust: Trust | None
-    anomalies: list[Anomaly]
+    anomalies: list[Sighting]
 
     def text(self, name: str) -> str | None:
         return self.query.get(name) or None

@@ -4,6 +4,7 @@ import logging
 import time
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import closing
 from pathlib import Path
 
 from prometheus_client import Counter
@@ -31,22 +32,26 @@ def follow(
 ) -> Iterator[list[Anomaly]]:
     """First the anomalies of the whole history, then new ones, for as long as it runs."""
     announce("watcher")
-    monitor = AnomalyMonitor(pit=pit, progress=heartbeat.beat)
     if isinstance(place, Path):
         stores = _file_as_it_grows(place, heartbeat)
     else:
         stores = _topic_as_it_grows(Cluster.at(place, prefix), heartbeat)
-    for looks, store in enumerate(stores):
-        anomalies = monitor.poll(store)
-        for each in monitor.pits:
-            for kind in KINDS:
-                _raised.labels(kind, each)  # A series that starts at 1 shows no increase.
-        for anomaly in anomalies:
-            _raised.labels(anomaly.kind, anomaly.pit).inc()
-        if anomalies:
-            yield anomalies
-        if not looks:
-            _log.info("The watch is up to date, and following.")
+    with closing(AnomalyMonitor(pit=pit, progress=heartbeat.beat)) as monitor:
+        for looks, store in enumerate(stores):
+            anomalies = monitor.poll(store)
+            _count(anomalies, monitor.pits)
+            if anomalies:
+                yield anomalies
+            if not looks:
+                _log.info("The watch is up to date, and following.")
+
+
+def _count(anomalies: list[Anomaly], pits: list[str]) -> None:
+    for pit in pits:
+        for kind in KINDS:
+            _raised.labels(kind, pit)  # A series that starts at 1 shows no increase.
+    for anomaly in anomalies:
+        _raised.labels(anomaly.kind, anomaly.pit).inc()
 
 
 def _file_as_it_grows(path: Path, heartbeat: Heartbeat) -> Iterator[Store]:

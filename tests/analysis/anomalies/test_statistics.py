@@ -16,7 +16,7 @@ from benchmarks.alarms import (
     rounds_until,
     with_a_card_twice,
 )
-from roundproof_analysis.anomalies.shuffles import ORDERS, _ways
+from roundproof_analysis.anomalies.shuffles.neighbours import ORDERS, _ways
 from roundproof_analysis.anomalies.statistics import Statistics
 from roundproof_replay.wording import Words
 from roundproof_schemas.fields import DECK

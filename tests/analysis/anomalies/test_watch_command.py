@@ -1,6 +1,7 @@
 import json
 import re
 from contextlib import contextmanager
+from pathlib import Path
 from urllib.request import ProxyHandler, build_opener
 
 import pytest
@@ -12,6 +13,7 @@ from roundproof_sandbox.simulator.table import Mishaps
 from tests.analysis.anomalies.nights import Night
 from tests.support.commands import COMMAND, run, wait_for
 
+ORDINARY = Path(__file__).parents[2] / "ordinary-files"
 APPROVED = "--reason", "short deck", "--requested-by", "kim", "--approved-by", "lee"
 
 
@@ -63,6 +65,22 @@ def test_void_takes_the_output(form, tmp_path):
     assert [each["round"] for each in paid if each["kind"] == "void"] == short
 
 
+def rounds_of(kind, name, folder):
+    run("settle", ORDINARY / name, "--ledger", folder / "ledger")
+    found = run("watch", "--ledger", folder / "ledger", "--json", status=1).lines
+    return [round_id for each in found if each["alarm"] == kind for round_id in each["rounds"]]
+
+
+def test_new_decks_dealt_round_the_table(tmp_path):
+    listed = rounds_of("factory_order", "unshuffled.jsonl", tmp_path)
+    assert listed == ["r1", "r2", "r3", "r4", "r5", "r6"]
+
+
+def test_a_deck_that_is_only_gathered_and_cut(tmp_path):
+    listed = rounds_of("cards_carried_over", "never-shuffled.jsonl", tmp_path)
+    assert set(listed) >= {f"r{number}" for number in range(3, 27)}
+
+
 def test_an_export_is_read_but_not_followed(tmp_path):
     night = Night()
     night.next_round()
@@ -81,6 +99,12 @@ def test_following_a_file_that_grows(tmp_path):
         settled(night, tmp_path)
         wait_for(lambda: '"rounds": ["r3"]' in log.read_text(), "the anomaly")
         assert counted(log, "factory_order") == 1
+        assert counted(log, "debit_reused") == 0
+        night.next_round()
+        night.ante(debit="d3")
+        settled(night, tmp_path)
+        wait_for(lambda: '"other_round": "r1"' in log.read_text(), "the reused debit")
+        assert counted(log, "debit_reused") == 1
 
 
 def test_following_kafka(site, tmp_path):

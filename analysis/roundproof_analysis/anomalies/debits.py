@@ -1,0 +1,112 @@
+"""One operator's debit in two rounds. The wallet took the stake once, and each round can pay it.
+
+The engine sees one round at a time, so it cannot refuse this. Every debit that has been read is
+kept in a temporary file. For entries that are never read, the ledger's search index stands in.
+"""
+
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+from msgspec import json
+
+from roundproof_analysis.anomalies.anomaly import Anomaly, Details, Trigger
+from roundproof_analysis.anomalies.lru_dict import LruDict
+from roundproof_ledger.recorded import RecordedEvent
+from roundproof_ledger.store.database import plain_errors
+from roundproof_ledger.store.large import LargeDict
+from roundproof_ledger.store.searches import entries_with_debit
+from roundproof_ledger.store.store import Store
+from roundproof_schemas.entries import InstructionEntry
+from roundproof_schemas.events import BetPlaced
+from roundproof_schemas.fields import utc_text
+
+
+class Use(NamedTuple):
+    pit: str
+    round: str
+    at: str = ""
+    """Empty for one from the search index, which so counts as earlier than any that is read."""
+    seq: int = 0
+
+    def is_in_round_of(self, other: "Use") -> bool:
+        return self.round == other.round and self.pit == other.pit
+
+
+class Unread(NamedTuple):
+    """The entries that nobody will show to `Debits`: of each pit, those up to a `seq`."""
+
+    store: Store
+    until: Mapping[str, int]
+
+    def uses(self, operator: str, debit: str) -> Iterator[Use]:
+        """The index says only where to look. The entry, which is checked, says the rest."""
+        for pit, seq in entries_with_debit(self.store, operator, debit) if self.until else ():
+            if seq <= self.until.get(pit, 0) and (head := self.store.head(pit)):
+                entry = self.store.entry(head, seq)
+                if isinstance(entry, InstructionEntry):
+                    paid = entry.instruction
+                    if paid.operator == operator and debit in [each.debit for each in paid.lines]:
+                        yield Use(pit, entry.round)
+
+
+class Debits:
+    def __init__(self) -> None:
+        self._seen = LargeDict()
+        """The first use of each debit, and a mark for each round that has been named for one."""
+        self._latest: LruDict[tuple[str, str, str], list[Anomaly]] = LruDict(list)
+
+    def close(self) -> None:
+        self._seen.close()
+
+    def take(self, recorded: RecordedEvent, unread: Unread) -> Iterator[Anomaly]:
+        entry = recorded.entry
+        # All that a refused bet can cause is its refund, and without one it pays nothing.
+        if entry.type != "bet_placed" or not (entry.verdict == "accepted" or entry.caused):
+            return
+        if isinstance(bet := recorded.event, BetPlaced):
+            use = Use(entry.pit, bet.round, utc_text(bet.at), entry.seq)
+            if reuse := self._reuse((bet.operator, bet.debit), use, unread):
+                yield from self._report(bet, *reuse)
+
+    def _reuse(self, debit: tuple[str, str], use: Use, unread: Unread) -> tuple[Use, Use] | None:
+        """The use to report, and the other one."""
+        if kept := self._kept(debit):
+            first = json.decode(kept, type=Use)
+            if first.pit != use.pit and use.at < first.at:  # Pits are read one after the other.
+                first, use = use, first
+                self._keep(debit, first)
+        else:
+            first = next((old for old in unread.uses(*debit) if not old.is_in_round_of(use)), use)
+            self._keep(debit, first)
+        mark = *debit, use.pit, use.round
+        if use.is_in_round_of(first) or self._kept(mark):
+            return None
+        self._keep(mark, use)
+        return use, first
+
+    def _report(self, bet: BetPlaced, use: Use, other: Use) -> Iterator[Anomaly]:
+        """A counter that starts again reuses every debit, so a round's are reported together."""
+        latest = self._latest[use.pit, use.round, bet.operator]
+        if latest and latest[0].has_room:
+            anomaly = latest[0]
+            anomaly.details = {**anomaly.details, "debits": int(anomaly.details["debits"]) + 1}
+            anomaly.phrase = "debits_reused"
+            return
+        details: Details = {
+            "operator": bet.operator,
+            "debit": bet.debit,
+            "debits": 1,
+            "other_pit": other.pit,
+            "other_round": other.round,
+        }
+        trigger = Trigger(use.pit, use.at, use.seq)
+        latest[:] = [trigger.anomaly("debit_reused", [use.round], details)]
+        yield latest[0]
+
+    def _kept(self, key: tuple[str, ...]) -> str | None:
+        with plain_errors("A temporary file"):
+            return self._seen.get(key)
+
+    def _keep(self, key: tuple[str, ...], use: Use) -> None:
+        with plain_errors("A temporary file"):
+            self._seen.put(key, json.encode(use).decode())

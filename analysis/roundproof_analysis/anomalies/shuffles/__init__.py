@@ -1,0 +1,1 @@
+"""Signs that a deck was not shuffled."""
