@@ -19,7 +19,6 @@ NEW_DECK = [rank + suit for suit in SUITS for rank in RANKS]
 GIVE_UP_AFTER = 5_000
 FAIR_BEFORE, FAULTY, FAIR_AFTER = 50, 40, 30
 
-_SOME_UNSCANNED = Dealing(unscanned_seats=2)
 NOT_SHUFFLED: dict[str, Callable[[], Shuffle]] = {
     "hands put under, cut": NeverShuffled,
     "in pairs, no burns": lambda: NeverShuffled(Dealing(in_pairs=True, burns=False)),
@@ -27,7 +26,7 @@ NOT_SHUFFLED: dict[str, Callable[[], Shuffle]] = {
     "put under, not cut": lambda: NeverShuffled(is_cut=False),
     "two unnamed decks": lambda: in_turn(NeverShuffled(), NeverShuffled()),
     "one of two unnamed decks": lambda: in_turn(NeverShuffled(), fair),
-    "two more seats unscanned": lambda: NeverShuffled(_SOME_UNSCANNED),
+    "two more seats unscanned": lambda: NeverShuffled(Dealing(unscanned_seats=2)),
 }
 
 

@@ -79,7 +79,7 @@ def test_a_follower_is_told_each_round_once_and_not_after_every_round():
         night.play_rounds(1, shuffle, seats=3)
         told += [each for each in monitor.poll(night.store) if each.kind == "cards_carried_over"]
     (whole,) = night.anomalies("cards_carried_over")
-    assert [round_id for each in told for round_id in each.rounds] == whole.rounds
+    assert sorted(numbers(told)) == numbers([whole])
     assert len(told) == 3
     assert f"at table T1 in {len(whole.rounds)} rounds" in whole.text(Words())
     assert all("T1" in each.text(Words("zh")) for each in told)

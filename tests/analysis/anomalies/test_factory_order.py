@@ -6,11 +6,12 @@ from random import Random
 
 import pytest
 
-from benchmarks.alarms import FAIR_BEFORE, FAULTY, NEW_DECK, deals, fair, listed
+from benchmarks.alarms import FAIR_BEFORE, FAULTY, NEW_DECK, deals, fair, listed, only_cut
 from benchmarks.dealers import Dealing, NewDecks, in_turn
 from roundproof_analysis.anomalies.shuffles import straight_deals
 from roundproof_analysis.anomalies.shuffles.factory_order import FactoryOrder
-from roundproof_analysis.anomalies.shuffles.straight_deals import NEW_DECKS, straight_deal
+from roundproof_analysis.anomalies.shuffles.new_decks import NEW_DECKS
+from roundproof_analysis.anomalies.shuffles.straight_deals import straight_deal
 from roundproof_schemas.fields import DECK
 
 LOW_ACE = "A23456789TJQK"
@@ -51,6 +52,28 @@ def test_one_round_is_enough_wherever_the_deck_is_cut(seats, unscanned, in_pairs
         assert rounds_listed(play(seats, lambda *_, cards=cards: cards)) == [0], cut
 
 
+@pytest.mark.parametrize(
+    "procedure",
+    [
+        "d d s ........ s ........ . f f f . t . r",
+        "f f f t r s ........ s ........ d d",
+        "s ........ d . s ........ d . f f f . t . r",
+        "s ........ d s ........ d . f f f . t r",
+        "s ........ s ........ . f f f . t . r . d d",
+        "d .... s d .... s . f f f t r",
+    ],
+)
+def test_other_procedures_at_a_table_with_one_player(procedure):
+    """A letter is the card of a place, and a dot is one that no event reports."""
+    letters = procedure.replace(" ", "")
+
+    def new_deck(random, _):
+        top = only_cut(random, len(letters))
+        return [card for place in "sftrd" for at, card in enumerate(top) if letters[at] == place]
+
+    assert rounds_listed(play(1, fair, *[new_deck] * 3, fair)) == [1, 2, 3]
+
+
 def test_events_may_give_a_hand_or_the_flop_in_any_order():
     rounds = [
         ended._replace(cards={place: tuple(sorted(held)) for place, held in ended.cards.items()})
@@ -84,7 +107,7 @@ def test_a_round_that_ends_before_the_flop_is_listed_with_its_run(folded):
 
 
 def test_but_not_if_it_was_dealt_in_another_way_or_from_another_deck():
-    first, pair, second = play(1, NewDecks(), NewDecks(Dealing(in_pairs=True)), NewDecks())
+    first, pair, second = play(1, NewDecks(), fair, NewDecks())
     pair = pair._replace(cards={1: ("7h", "8h")})
     assert rounds_listed([first, pair, second]) == [0, 2]
     assert rounds_listed([first, only_hole_cards(second)._replace(deck="other")]) == [0]
@@ -115,7 +138,7 @@ def test_the_chance_is_at_least_what_listing_the_deals_gives(monkeypatch):
     """The bound adds up every deck and cut alike, so the top of one deck stands for them all."""
     flop = tuple(NEW_DECK[:3])
     only_there = {frozenset(flop): {NEW_DECKS.index(NEW_DECK): 0}}
-    monkeypatch.setattr(straight_deals, "_flops", lambda: only_there)
+    monkeypatch.setattr(straight_deals, "flops", lambda: only_there)
     straight = [straight_deal({1: hole, "flop": flop}) for hole in permutations(NEW_DECK[3:], 2)]
     chances = sorted(each.chance for each in straight if each)
     one_deal = len(NEW_DECKS) * 52 * 6 / perm(52, 5)

@@ -78,7 +78,7 @@ def test_new_decks_dealt_round_the_table(tmp_path):
 
 def test_a_deck_that_is_only_gathered_and_cut(tmp_path):
     listed = rounds_of("cards_carried_over", "never-shuffled.jsonl", tmp_path)
-    assert set(listed) >= {f"r{number}" for number in range(3, 27)}
+    assert listed == [f"r{number}" for number in range(2, 27)]  # The first deal was still fair.
 
 
 def test_an_export_is_read_but_not_followed(tmp_path):

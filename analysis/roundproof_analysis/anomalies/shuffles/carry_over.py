@@ -4,6 +4,7 @@ Two decks may take turns without being named. So each round is compared twice: w
 before it, and with every second one. Each comparison feeds a CUSUM.
 """
 
+from bisect import bisect
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -36,6 +37,7 @@ LEAD_KEPT = 0.9
 @dataclass(slots=True)
 class Deal:
     round: str
+    seq: int
     cards: CardSet
     is_listed: bool = False
 
@@ -68,6 +70,30 @@ class Succession:
         return proven
 
 
+class Listing:
+    """A run's rounds, in the order of play. Once reported, further ones gather in reminders."""
+
+    def __init__(self) -> None:
+        self._anomaly: Anomaly | None = None
+        self._rounds: list[str] = []
+        self._seqs: list[int] = []
+
+    def add(self, ended: EndedRound, deals: list[Deal], *, goes_on: bool) -> Iterator[Anomaly]:
+        last = self._anomaly
+        if last and last.rounds is self._rounds and not last.has_room:
+            self._rounds, self._seqs = [], []
+        for deal in deals:
+            self._seqs.insert(at := bisect(self._seqs, deal.seq), deal.seq)
+            self._rounds.insert(at, deal.round)
+        least = REMIND_AFTER_ROUNDS if last and last.is_reported and goes_on else 1
+        if len(self._rounds) >= least and not (last and last.rounds is self._rounds):
+            phrase = "cards_still_carried_over" if last else ""
+            self._anomaly = ended.trigger.anomaly(
+                "cards_carried_over", self._rounds, ended.place(), phrase
+            )
+            yield self._anomaly
+
+
 class DeckHistory:
     """Of one named deck at a table, or of all the rounds there that name none."""
 
@@ -76,40 +102,28 @@ class DeckHistory:
         self._this_turn, self._next_turn = Succession(), Succession()
         self._lead = 0.0
         """How much better one deck explains the latest rounds than two decks do."""
-        self._anomaly: Anomaly | None = None
-        self._further: list[str] = []
+        self._listing = Listing()
 
     def take(self, ended: EndedRound, cards: CardSet, most: float) -> Iterator[Anomaly]:
-        rounds = self._proven(Deal(ended.round, cards), most)
-        goes_on = any(each.is_proven for each in (self._every, self._this_turn, self._next_turn))
-        if self._anomaly and self._anomaly.has_room:
-            self._anomaly.rounds += rounds
-        else:
-            self._further += rounds
-            is_reminder = bool(self._anomaly and self._anomaly.is_reported)
-            if len(self._further) >= (REMIND_AFTER_ROUNDS if is_reminder and goes_on else 1):
-                phrase = "cards_still_carried_over" if self._anomaly else ""
-                self._anomaly = ended.trigger.anomaly(
-                    "cards_carried_over", self._further, ended.place(), phrase
-                )
-                self._further = []
-                yield self._anomaly
+        deals = self._proven(Deal(ended.round, ended.trigger.seq, cards), most)
+        goes_on = self._every.is_proven or self._this_turn.is_proven or self._next_turn.is_proven
+        yield from self._listing.add(ended, deals, goes_on=goes_on)
         if not goes_on:
-            self._anomaly = None
+            self._listing = Listing()
 
-    def _proven(self, deal: Deal, most: float) -> list[str]:
+    def _proven(self, deal: Deal, most: float) -> list[Deal]:
         self._this_turn, self._next_turn = self._next_turn, self._this_turn
         as_one_deck, as_two_decks = self._every.weigh(deal), self._this_turn.weigh(deal)
         self._lead = LEAD_KEPT * self._lead + log(as_one_deck / as_two_decks)
         of_one = self._every.take(deal, min(as_one_deck, most))
         of_two = self._this_turn.take(deal, min(as_two_decks, most))
         # If only one of two decks is at fault, the other's rounds must not be listed with it.
-        rounds = []
+        new = []
         for each in [*of_one, *of_two] if self._lead > 0 else of_two:
             if not each.is_listed:
                 each.is_listed = True
-                rounds.append(each.round)
-        return rounds
+                new.append(each)
+        return new
 
 
 class CarryOver:

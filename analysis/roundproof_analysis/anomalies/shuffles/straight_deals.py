@@ -6,41 +6,57 @@ number of hands, scanned or not. Every hand lies within a short *reach* of the b
 look like that in any order that counting them bounds the chance of a fair one doing so.
 """
 
-from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping
 from functools import cache
-from itertools import pairwise, permutations, product
+from itertools import pairwise
 from math import perm
 from typing import NamedTuple
 
+from roundproof_analysis.anomalies.shuffles.new_decks import NEW_DECKS, POSITIONS, flops
 from roundproof_engine.round import Cards
-from roundproof_schemas.fields import DECK, RANKS, SUITS
+from roundproof_schemas.events import STREETS
+from roundproof_schemas.fields import DECK
 
 MOST_HANDS = 10
 """Nine seats and the dealer."""
-_UP, _DOWN = 1, -1
-_SUIT_DIRECTIONS = (
-    (_UP,) * 4,
-    (_DOWN,) * 4,
-    *[(first, second, -first, -second) for first, second in product((_UP, _DOWN), repeat=2)],
-)
-"""All suits run one way, or the ranks turn round in the middle of the deck."""
-
-
-def _new_decks() -> Iterator[list[str]]:
-    """One for each ring of cards, since a cut only turns the ring. Each comes reversed too."""
-    for suits in permutations(SUITS):
-        for way in (_UP, _DOWN):
-            yield [rank + suit for rank in RANKS[::way] for suit in suits]
-        if suits[0] == SUITS[0]:
-            for ranks, ways in product((RANKS, RANKS[-1] + RANKS[:-1]), _SUIT_DIRECTIONS):
-                runs = zip(suits, ways, strict=True)
-                yield [rank + suit for suit, way in runs for rank in ranks[::way]]
-
-
-NEW_DECKS = tuple(_new_decks())
-_POSITIONS = [{card: at for at, card in enumerate(deck)} for deck in NEW_DECKS]
 _NO_FLOP: Mapping[int, int | None] = dict.fromkeys(range(len(NEW_DECKS)))
+
+
+class Layout(NamedTuple):
+    """Where a deal's cards lay in one deck."""
+
+    stride: int
+    reach: int
+    """From the board, or without one from the first seat's first card."""
+    burns: tuple[int, ...]
+    """The cards left out before the turn, and before the river."""
+
+
+class Procedures(NamedTuple):
+    """Ways of dealing. The fewer deals they allow, the more one such deal proves."""
+
+    share: float
+    """Of the risk of a false positive."""
+    most_stride: int
+    laps: int
+    """How often the deal may go round the table between a hand and the board."""
+    burns: tuple[tuple[int, int], ...]
+
+    def furthest(self, stride: int) -> int:
+        """Besides other seats' cards, the dealer's two and a burnt card may lie in between."""
+        return 2 * MOST_HANDS if stride == 1 else min(self.laps * stride + 3, 2 * MOST_HANDS)
+
+    def allow(self, layout: Layout) -> bool:
+        return (
+            0 < layout.stride <= self.most_stride
+            and layout.reach <= self.furthest(layout.stride)
+            and any(each[: len(layout.burns)] == layout.burns for each in self.burns)
+        )
+
+
+USUAL = Procedures(0.8, MOST_HANDS, laps=1, burns=((0, 0), (1, 1)))
+RARE = Procedures(0.2, MOST_HANDS + 1, laps=2, burns=((0, 0), (0, 1), (1, 0), (1, 1)))
+"""Such as a card burnt between the laps, or the dealer's pair dealt first."""
 
 
 class StraightDeal(NamedTuple):
@@ -60,53 +76,41 @@ class StraightDeal(NamedTuple):
 
 
 def straight_deal(cards: Cards) -> StraightDeal | None:
-    decks = _flops().get(frozenset(cards["flop"]), {}) if "flop" in cards else _NO_FLOP
+    decks = flops().get(frozenset(cards["flop"]), {}) if "flop" in cards else _NO_FLOP
     seats = [hole for place, hole in cards.items() if isinstance(place, int)]
-    if not (decks and seats):
-        return None
-    fits = {
-        deck: fit
-        for deck, flop_at in decks.items()
-        if (fit := _fit(_POSITIONS[deck], flop_at, seats, cards))
+    layouts = {
+        deck: layout
+        for deck, flop_at in (decks.items() if seats else ())
+        if (layout := _layout(POSITIONS[deck], flop_at, seats, cards)) and RARE.allow(layout)
     }
-    if not fits:
+    if not layouts:
         return None
-    board = sum(len(cards.get(street, ())) for street in ("flop", "turn", "river"))
-    chance = _chance(min(map(max, fits.values())), len(seats), "dealer" in cards, board)
-    return StraightDeal(chance, {deck: stride for deck, (stride, _) in fits.items()}, len(seats))
+    board = sum(len(cards.get(street, ())) for street in STREETS)
+    chance = min(
+        _chance(ways, max(each.stride, each.reach), len(seats), "dealer" in cards, board)
+        for each in set(layouts.values())
+        for ways in (USUAL, RARE)
+        if ways.allow(each)
+    )
+    return StraightDeal(chance, {deck: each.stride for deck, each in layouts.items()}, len(seats))
 
 
-@cache
-def _flops() -> Mapping[frozenset[str], Mapping[int, int | None]]:
-    """Where each new deck has these three cards together. Most fair deals need no other look."""
-    flops: defaultdict[frozenset[str], dict[int, int | None]] = defaultdict(dict)
-    for number, deck in enumerate(NEW_DECKS):
-        ring = deck * 2
-        for at in range(len(deck)):
-            flops[frozenset(ring[at : at + 3])][number] = at
-    return flops
-
-
-def _fit(
-    position: Mapping[str, int], flop_at: int | None, seats: Sequence[Sequence[str]], cards: Cards
-) -> tuple[int, int] | None:
-    """The stride and the reach. Without a board, the reach is from the first seat's first card."""
+def _layout(
+    position: Mapping[str, int], flop_at: int | None, seats: list[tuple[str, ...]], cards: Cards
+) -> Layout | None:
     holes = [*seats, cards["dealer"]] if "dealer" in cards else seats
     hands = [_hand(position[one], position[other]) for one, other in holes]
     first, stride = hands[0]
-    if not 0 < stride <= MOST_HANDS or any(each != stride for _, each in hands[: len(seats)]):
+    if any(each != stride for _, each in hands[: len(seats)]):
         return None
     if hands[-1][1] not in (stride, 1):  # The dealer may take two cards at once.
         return None
     if flop_at is None:
-        reach = max(min(_ahead(first, at), _ahead(at, first)) for at, _ in hands)
-    else:
-        later = [*cards.get("turn", ()), *cards.get("river", ())]
-        board = [flop_at + 2, *[position[card] for card in later]]
-        if {_ahead(*step) for step in pairwise(board)} not in (set(), {1}, {2}):
-            return None
-        reach = max(min(_ahead(at + gap, flop_at), _ahead(board[-1], at)) for at, gap in hands)
-    return (stride, reach) if reach <= _furthest(stride) else None
+        return Layout(stride, max(min(_ahead(first, at), _ahead(at, first)) for at, _ in hands), ())
+    later = [*cards.get("turn", ()), *cards.get("river", ())]
+    board = [flop_at + 2, *[position[card] for card in later]]
+    reach = max(min(_ahead(at + gap, flop_at), _ahead(board[-1], at)) for at, gap in hands)
+    return Layout(stride, reach, tuple(_ahead(*step) - 1 for step in pairwise(board)))
 
 
 def _hand(one: int, other: int) -> tuple[int, int]:
@@ -119,21 +123,16 @@ def _ahead(start: int, end: int) -> int:
     return (end - start) % len(DECK)
 
 
-def _furthest(stride: int) -> int:
-    """Between a hand and the board lie at most the other hands, the dealer's and a burnt card."""
-    return 2 * MOST_HANDS if stride == 1 else stride + 3
-
-
 @cache
-def _chance(limit: int, seats: int, has_dealer: bool, board: int) -> float:
+def _chance(ways: Procedures, limit: int, seats: int, has_dealer: bool, board: int) -> float:
     """Counts every deal whose stride and reach are within `limit`, and many that cannot be."""
     hands = seats + has_dealer
     placed = hands if board else hands - 1
     layouts = sum(
-        (2 * min(limit, _furthest(stride))) ** placed * (2 if has_dealer and stride > 1 else 1)
-        for stride in range(1, min(limit, MOST_HANDS) + 1)
+        (2 * min(limit, ways.furthest(stride))) ** placed * (2 if has_dealer and stride > 1 else 1)
+        for stride in range(1, min(limit, ways.most_stride) + 1)
     )
-    burns = 2 if board > 3 else 1
+    burns = len(ways.burns) if board > 3 else 1
     orders_within_places = 2**hands * (6 if board else 1)
     deals: int = len(NEW_DECKS) * len(DECK) * layouts * burns * orders_within_places
-    return deals / perm(len(DECK), 2 * hands + board)
+    return deals / perm(len(DECK), 2 * hands + board) / ways.share
