@@ -5,6 +5,7 @@ kept in a temporary file. For entries that are never read, the ledger's search i
 """
 
 from collections.abc import Iterator, Mapping
+from datetime import UTC, datetime
 from typing import NamedTuple
 
 from msgspec import json
@@ -20,12 +21,14 @@ from roundproof_schemas.entries import InstructionEntry
 from roundproof_schemas.events import BetPlaced
 from roundproof_schemas.fields import utc_text
 
+_FILE = "A temporary file"
+
 
 class Use(NamedTuple):
     pit: str
     round: str
-    at: str = ""
-    """Empty for one from the search index, which so counts as earlier than any that is read."""
+    at: datetime = datetime(1970, 1, 1, tzinfo=UTC)
+    """One from the search index counts as earlier than any that is read."""
     seq: int = 0
 
     def is_in_round_of(self, other: "Use") -> bool:
@@ -64,25 +67,24 @@ class Debits:
         if entry.type != "bet_placed" or not (entry.verdict == "accepted" or entry.caused):
             return
         if isinstance(bet := recorded.event, BetPlaced):
-            use = Use(entry.pit, bet.round, utc_text(bet.at), entry.seq)
+            use = Use(entry.pit, bet.round, bet.at, entry.seq)
             if reuse := self._reuse((bet.operator, bet.debit), use, unread):
                 yield from self._report(bet, *reuse)
 
     def _reuse(self, debit: tuple[str, str], use: Use, unread: Unread) -> tuple[Use, Use] | None:
         """The use to report, and the other one."""
-        if kept := self._kept(debit):
-            first = json.decode(kept, type=Use)
+        if self._add(debit, use):
+            first = next((old for old in unread.uses(*debit) if not old.is_in_round_of(use)), None)
+            if first is None:
+                return None
+            self._put(debit, first)
+        else:
+            first = self._first(debit)
             if first.pit != use.pit and use.at < first.at:  # Pits are read one after the other.
                 first, use = use, first
-                self._keep(debit, first)
-        else:
-            first = next((old for old in unread.uses(*debit) if not old.is_in_round_of(use)), use)
-            self._keep(debit, first)
-        mark = *debit, use.pit, use.round
-        if use.is_in_round_of(first) or self._kept(mark):
-            return None
-        self._keep(mark, use)
-        return use, first
+                self._put(debit, first)
+        is_news = not use.is_in_round_of(first) and self._add((*debit, use.pit, use.round), use)
+        return (use, first) if is_news else None
 
     def _report(self, bet: BetPlaced, use: Use, other: Use) -> Iterator[Anomaly]:
         """A counter that starts again reuses every debit, so a round's are reported together."""
@@ -99,14 +101,18 @@ class Debits:
             "other_pit": other.pit,
             "other_round": other.round,
         }
-        trigger = Trigger(use.pit, use.at, use.seq)
+        trigger = Trigger(use.pit, utc_text(use.at), use.seq)
         latest[:] = [trigger.anomaly("debit_reused", [use.round], details)]
         yield latest[0]
 
-    def _kept(self, key: tuple[str, ...]) -> str | None:
-        with plain_errors("A temporary file"):
-            return self._seen.get(key)
+    def _add(self, key: tuple[str, ...], use: Use) -> bool:
+        with plain_errors(_FILE):
+            return self._seen.add(key, json.encode(use).decode())
 
-    def _keep(self, key: tuple[str, ...], use: Use) -> None:
-        with plain_errors("A temporary file"):
-            self._seen.put(key, json.encode(use).decode())
+    def _put(self, debit: tuple[str, str], first: Use) -> None:
+        with plain_errors(_FILE):
+            self._seen.put(debit, json.encode(first).decode())
+
+    def _first(self, debit: tuple[str, str]) -> Use:
+        with plain_errors(_FILE):
+            return json.decode(self._seen.get(debit) or "", type=Use)

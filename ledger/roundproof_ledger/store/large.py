@@ -32,6 +32,11 @@ class LargeDict(_Spilling):
     def put(self, key: object, value: str = "") -> None:
         self._sql.execute("REPLACE INTO items VALUES (?, ?)", (encode(key), value))
 
+    def add(self, key: object, value: str = "") -> bool:
+        """Whether it is new. A key that was there keeps its value."""
+        insert = "INSERT OR IGNORE INTO items VALUES (?, ?)"
+        return self._sql.execute(insert, (encode(key), value)).rowcount > 0
+
     def get(self, key: object) -> str | None:
         row = self._sql.execute("SELECT value FROM items WHERE key = ?", (encode(key),)).fetchone()
         return str(row[0]) if row else None
