@@ -16,9 +16,11 @@ from openpyxl import Workbook
 
 import roundproof
 from roundproof_analysis.rule_toml import rules_as_toml
+from roundproof_ledger.files.events import reading_events
 from roundproof_ledger.files.rules import load_rules
 from roundproof_ledger.proofs.checkpoints import Checkpoint
 from roundproof_ledger.proofs.notes import Signer, verifiers_in
+from roundproof_ledger.sources import FileSource, reading
 from roundproof_replay.rounds.evidence import verify
 from roundproof_replay.trust import Trust
 from roundproof_schemas.errors import RoundproofError
@@ -26,6 +28,7 @@ from roundproof_schemas.rules import Rules
 from roundproof_services.amendments.round_lists import rounds_in
 from tests.analysis.reconciliation.nights import HEADER, Night, usual_game
 from tests.support.commands import run
+from tests.support.kafka_tools import WITH_OFFSETS, on_topic
 from tests.support.real_parts import ROOT
 
 RUNS = int(os.environ.get("FUZZ_RUNS", "40"))
@@ -104,6 +107,22 @@ def test_event_files(fuzz, tmp_path, as_array):
     if as_array:
         events = json.dumps(list(map(json.loads, events.splitlines())), indent=1).encode()
     fuzz(events, settle)
+
+
+@pytest.mark.parametrize("tool", ["kcat -J", "console consumer with offsets", "Redpanda Console"])
+@pytest.mark.slow
+def test_saved_topics(fuzz, tool):
+    def read(path):
+        with reading_events(path) as batches:
+            list(batches)
+
+    def copy(path):
+        with reading(FileSource(path)) as store:
+            assert {data for pit in store.pits() for _, data in store.entries(pit)} <= set(entries)
+
+    events, entries = golden("events.jsonl").splitlines(), golden("entries.jsonl").splitlines()
+    fuzz(WITH_OFFSETS[tool](on_topic(events)[::-1]), read)
+    fuzz(WITH_OFFSETS[tool](on_topic(entries)[::-1]), copy)
 
 
 @pytest.mark.slow

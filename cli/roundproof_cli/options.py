@@ -24,7 +24,8 @@ FromLedger = Annotated[
     Option(
         "--ledger",
         metavar="FILE",
-        help="Read a ledger file, or the output of `export entries`. [env var: ROUNDPROOF_LEDGER]",
+        help="Read a ledger file, the output of `export entries`, or what a Kafka tool saved. "
+        "[env var: ROUNDPROOF_LEDGER]",
     ),
 ]
 FromKafka = Annotated[
@@ -74,7 +75,15 @@ Listen = Annotated[
     str, Option(metavar="HOST:PORT", envvar="ROUNDPROOF_LISTEN", help="Where to serve the console.")
 ]
 Events = Annotated[
-    Path, Argument(metavar="EVENTS", help="JSON Lines or a JSON array; - is standard input.")
+    Path,
+    Argument(
+        metavar="EVENTS",
+        help="JSON Lines, a JSON array, or what a Kafka tool saved; - is standard input.",
+    ),
+]
+AsIs = Annotated[
+    bool,
+    Option("--as-is", help="Keep the file's order, even if its times or offsets run backwards."),
 ]
 Key = Annotated[
     Path | None,

@@ -98,6 +98,10 @@ def checked_leaf(data: bytes, salt: bytes, pit: str, seq: int) -> bytes:
     return leaf
 
 
+def ends_with_seal(data: bytes) -> bool:
+    return data.startswith(_SEAL_STARTS, -_SEAL_BYTES)
+
+
 def leaf_in(data: bytes) -> bytes:
     """The leaf that an entry claims, unchecked."""
     try:

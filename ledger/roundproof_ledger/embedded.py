@@ -8,8 +8,7 @@ from pathlib import Path
 
 from roundproof_ledger.engines import engine_for_new_events
 from roundproof_ledger.errors import DamagedFile
-from roundproof_ledger.files.events import BadEvent, Parsed, read_events
-from roundproof_ledger.files.text import name_of, opened
+from roundproof_ledger.files.events import BadEvent, Notify, Parsed, reading_events
 from roundproof_ledger.sources import Progress
 from roundproof_ledger.store.store import Store
 from roundproof_ledger.writer import LedgerWriter
@@ -38,9 +37,15 @@ class Settled:
         return self.accepted + self.duplicates + self.refused.total()
 
 
-def settle_file(events: Path, ledger: Path, progress: Progress = lambda _: None) -> Settled:
-    with opened(events) as stream:
-        return _settle(read_events(stream, name_of(events), EVENTS_PER_STEP), ledger, progress)
+def settle_file(
+    events: Path,
+    ledger: Path,
+    progress: Progress = lambda _: None,
+    as_is: bool = False,
+    notify: Notify = lambda _: None,
+) -> Settled:
+    with reading_events(events, EVENTS_PER_STEP, as_is, notify) as batches:
+        return _settle(batches, ledger, progress)
 
 
 def settle_events(events: Iterable[EventLike], ledger: Path) -> Settled:

@@ -7,7 +7,8 @@ from typing import TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from roundproof_ledger.files.text import read_small, read_toml
+from roundproof_ledger.files.text import read_small
+from roundproof_ledger.files.toml import read_toml
 from roundproof_schemas.errors import BadInput
 from roundproof_schemas.validation_errors import about_field, most_telling
 

@@ -8,6 +8,7 @@ import pytest
 from roundproof_ledger.files import text as text_files
 from tests.support.cases import events_of
 from tests.support.commands import COMMAND, run
+from tests.support.real_parts import ROOT
 
 CLEAN = events_of("main-game").read_text()
 EVENTS = [json.loads(line) for line in CLEAN.splitlines()]
@@ -152,3 +153,9 @@ def test_lines_are_counted_in_pretty_files_and_with_any_line_end(tmp_path):
     ):
         ran = run("settle", "-", "--ledger", tmp_path / "l", stdin=text.encode(), status=2)
         assert place in ran.err
+
+
+def test_a_time_on_the_minute_is_malformed_for_its_missing_seconds(tmp_path):
+    file = ROOT / "tests" / "ordinary-files" / "no-seconds.jsonl"
+    err = run("settle", file, "--ledger", tmp_path / "l", status=2).err
+    assert re.search("line 12: at: .*; the seconds are missing. 11 events were taken", err)

@@ -2,14 +2,15 @@
 
 import codecs
 import json
+import os
+import stat
 import sys
-import tomllib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from io import BufferedIOBase
 from itertools import chain
 from pathlib import Path
-from typing import Any, cast
+from typing import cast
 
 from roundproof_schemas.errors import BadInput
 
@@ -35,11 +36,30 @@ def name_of(path: Path) -> str:
     return "Standard input" if str(path) == "-" else str(path)
 
 
-def utf8_chunks(stream: BufferedIOBase) -> Iterator[bytes]:
+def is_regular(stream: BufferedIOBase) -> bool:
+    """Whether it is a file that can be read twice, as standard input may be too, and no pipe."""
+    try:
+        return stat.S_ISREG(os.fstat(stream.fileno()).st_mode)
+    except OSError:
+        return False
+
+
+def chunks_of(stream: BufferedIOBase) -> Iterator[bytes]:
     """Whatever has arrived so far, so that a slow pipe is not waited on."""
-    first = stream.read(4)
-    chunks = chain([first], iter(lambda: stream.read1(CHUNK_BYTES), b""))
-    encoding = json.detect_encoding(first)
+    return iter(lambda: stream.read1(CHUNK_BYTES), b"")
+
+
+def with_start(chunks: Iterator[bytes]) -> tuple[bytes, Iterator[bytes]]:
+    """The first four bytes, which tell what kind of file it is, and all the chunks."""
+    first = b""
+    while len(first) < 4 and (chunk := next(chunks, None)) is not None:
+        first += chunk
+    return first[:4], chain([first], chunks)
+
+
+def as_utf8(chunks: Iterator[bytes]) -> Iterator[bytes]:
+    start, chunks = with_start(chunks)
+    encoding = json.detect_encoding(start)
     if encoding.startswith("utf-8"):
         yield from chunks
         return
@@ -56,7 +76,7 @@ def utf8_chunks(stream: BufferedIOBase) -> Iterator[bytes]:
 def read_small(path: Path, limit: int) -> str:
     data = bytearray()
     with opened(path) as stream:
-        for chunk in utf8_chunks(stream):
+        for chunk in as_utf8(chunks_of(stream)):
             data += chunk
             if len(data) > limit:
                 raise BadInput(
@@ -67,15 +87,3 @@ def read_small(path: Path, limit: int) -> str:
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise BadInput(f"{path}, line {line}: it is not Unicode text; save it as UTF-8.") from None
-
-
-def read_toml(path: Path) -> dict[str, Any]:
-    return parse_toml(read_small(path, 1 << 20), path)
-
-
-def parse_toml(text: str, path: Path) -> dict[str, Any]:
-    """Not with tomlkit, which is slower to load and puts a doubled key on the wrong line."""
-    try:
-        return tomllib.loads(text.replace("\r\n", "\n").replace("\r", "\n"))
-    except (ValueError, RecursionError) as error:
-        raise BadInput(f"{path} is not TOML: {error}.") from None
