@@ -170,6 +170,7 @@ def test_a_footer_shows_that_lines_were_lost_but_allows_joined_files(read, refus
     [
         (b"% ERROR: Local: Broker transport failure\n", "records may be missing"),
         (b'Value,Offset,Key,Partition\n"{""v"":1}",0,main,3\n', "CSV export"),
+        (tools.kcat_json([replace(MESSAGES[0], offset=None)]), "is not a whole number"),
         ("\u200b".encode() + EVENTS[0], "U+200B ZERO WIDTH SPACE"),
         ((SAVED / "ledger.kcat-json").read_bytes(), "as in the ledger topic"),
         ((ROOT / "tests/golden/v1/wallet.jsonl").read_bytes(), "as in the wallet topic"),

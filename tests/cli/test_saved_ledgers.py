@@ -105,7 +105,14 @@ def test_what_a_tool_may_have_lost_is_not_called_tampered(entries, saved):
 
 def test_an_edit_of_only_the_readable_copy_is_tampered(entries, saved):
     data = tools.redpanda_console(tools.on_topic(entries))
-    assert audit(saved(data.replace(b'"stake": 1000', b'"stake": 1001')))[0] == "tampered"
+    for edit in (b'"stake": 1000', b'"stake": 1001'), (b'"genesis"', b'"event"'):
+        assert audit(saved(data.replace(*edit)))[0] == "tampered"
+
+
+def test_a_field_added_after_the_hash_is_an_edit(entries, saved):
+    forged = [*entries[:3], entries[3][:-1] + b',"note":1}', *entries[4:]]
+    for data in b"\n".join(forged), rewritten()(forged):
+        assert audit(saved(data))[0] == "tampered"
 
 
 def test_a_second_version_of_an_offset_is_not_dropped_as_a_repeat(entries, saved):

@@ -13,7 +13,15 @@ from roundproof_ledger.codec import ENTRY_STARTS, MAX_ENTRY_BYTES, decode
 from roundproof_ledger.files.compression import check_packing
 from roundproof_ledger.files.kafka_tools.log_order import Listing, Position
 from roundproof_ledger.files.kafka_tools.topics import ENTRY, kind_of
-from roundproof_ledger.files.record import BadRecord, Batches, Missing, Record, Unended, peeked
+from roundproof_ledger.files.record import (
+    Altered,
+    BadRecord,
+    Batches,
+    Missing,
+    Record,
+    Unended,
+    peeked,
+)
 from roundproof_ledger.files.respelling import (
     Reencoded,
     in_our_spelling,
@@ -26,7 +34,8 @@ from roundproof_schemas.entries import Entry, GenesisEntry, Seq
 from roundproof_schemas.errors import BadInput, RoundproofError, Tampered, Unfinished
 
 _ENTRIES = Contents(
-    re.compile(rb"(?:%b[^\r\n]*+(?<=\})\r?\n)++" % re.escape(ENTRY_STARTS)),
+    # A dot is matched ten times faster than any set of characters.
+    re.compile(rb"(?:%b.*+(?:(?<=\})|(?<=\}\r))\n)++" % re.escape(ENTRY_STARTS)),
     2 * MAX_ENTRY_BYTES,  # One that was pretty-printed must be read too, to say so.
     "it is too long to be an entry",
 )
@@ -120,7 +129,8 @@ def _why_no_entry(record: Record) -> BadRecord:
     if record.tool and value.startswith(ENTRY_STARTS) and not value.endswith(b"}"):
         return Missing("the tool saved only the start of this entry", record.place)
     kind = kind_of(value)
-    return BadRecord(f"it is {kind}" if kind and kind != ENTRY else "it is no entry", record.place)
+    cause = f"it is {kind}" if kind and kind != ENTRY else "it is not a ledger entry"
+    return BadRecord(cause, record.place)
 
 
 def _explained(fault: BadRecord, path: Path, after_an_entry: bool) -> RoundproofError:
@@ -129,8 +139,8 @@ def _explained(fault: BadRecord, path: Path, after_an_entry: bool) -> Roundproof
             return Unfinished(f"{path} is cut short: {fault.place} ends in the middle of an entry.")
     elif isinstance(fault, Missing):
         return Unfinished(f"{fault.place_in(path)}: {fault}.")
-    if after_an_entry:
-        return Tampered(None, None, f"{fault.place_in(path)} is not a ledger entry: {fault}.")
+    if after_an_entry or isinstance(fault, Altered):
+        return Tampered(None, None, f"{fault.place_in(path)}: {fault}.")
     return BadInput(
         f"{path} is not a ledger file, nor the output of `roundproof export entries` or a copy of "
         f"the ledger topic. At {fault.place}, {fault}."

@@ -41,6 +41,10 @@ class BadRecord(Exception):
         return f"{name}, {self.place}" if self.place else str(name)
 
 
+class Altered(BadRecord):
+    """It contradicts itself, as nothing that a tool saves does."""
+
+
 class Missing(BadRecord):
     """Something was not saved, or not copied whole. That is no sign that anything was changed."""
 

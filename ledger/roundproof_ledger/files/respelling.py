@@ -20,6 +20,8 @@ from roundproof_ledger.codec import (
 from roundproof_ledger.files.record import Missing, Record
 from roundproof_schemas.errors import Tampered
 
+_IN_ORDER = ["v", "pit", "seq", "kind", "hash"]
+_OPTIONAL_ESCAPE = re.compile(rb"\\[u/]")
 _LONG_NUMBER = re.compile(r"-?\d{16,}")
 
 
@@ -36,7 +38,7 @@ class Reencoded(Missing):
 def may_be_respelt(data: bytes) -> bool:
     """Other spacing and order show at an entry's ends. Other escapes could be anywhere."""
     is_framed = data.startswith(ENTRY_STARTS) and ends_with_seal(data)
-    return not is_framed or data.find(b"\\u") >= 0 or data.find(b"\\/") >= 0
+    return not is_framed or bool(_OPTIONAL_ESCAPE.search(data))
 
 
 def in_our_spelling(record: Record, secrets: dict[str, bytes]) -> bytes | None:
@@ -45,15 +47,14 @@ def in_our_spelling(record: Record, secrets: dict[str, bytes]) -> bytes | None:
     Raises `Reencoded` if the tool may have lost something, such as the order of the fields.
     """
     try:
-        fields = jiter.from_json(record.value, catch_duplicate_keys=True)
-        pit, seq, _ = fields["pit"], fields["seq"], fields["hash"]
+        fields = jiter.from_json(record.value, catch_duplicate_keys=True, allow_inf_nan=False)
+        _, pit, seq, _, _ = (fields[name] for name in _IN_ORDER)
         ours = encode(fields)
     except (ValueError, KeyError, TypeError):
         return None
     if record.is_exact and is_as_hashed(record.value, pit, seq, secrets):
         return None
-    names = list(fields)
-    if names[:3] + names[-1:] != ["v", "pit", "seq", "hash"]:
+    if [name for name in fields if name in _IN_ORDER] != _IN_ORDER:
         raise Reencoded(record)
     if record.is_exact and ours == record.value:
         return None

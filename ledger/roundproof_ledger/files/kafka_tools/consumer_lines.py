@@ -42,7 +42,7 @@ _SEPARATOR = rb'([^A-Za-z0-9"\[\x80-\xff]{1,8})'
 _PIT_FIELD = re.compile(rb'"pit"\s*:\s*"?([\w.:-]+)')
 _OTHER_FILES = {
     (b"PK\x03\x04",): "it is a zip archive or a spreadsheet, not JSON",
-    (b"SQLi",): "it is a ledger or another SQLite database, and not JSON",
+    (b"SQLi",): "it is an SQLite database; a ledger file goes after --ledger, not gzipped or piped",
     (b"\x1f\x8b",): "it is compressed with gzip inside other data; unpack it first",
     (b"BZh", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd"): "it is compressed, but not with gzip",
     (b"Value,Offset,", b"timestamp,partitionID,"): "it is a CSV export; save the messages as JSON",

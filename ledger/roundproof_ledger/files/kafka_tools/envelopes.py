@@ -14,7 +14,7 @@ from typing import Any
 import msgspec
 
 from roundproof_ledger.files.kafka_tools.consumer_lines import CONSUMER, NO_VALUE
-from roundproof_ledger.files.record import BadRecord, Missing, Record
+from roundproof_ledger.files.record import Altered, BadRecord, Missing, Record
 
 KAFKA_UI, REDPANDA_CONSOLE = WEB_CONSOLES = "Kafka UI", "Redpanda Console"
 MAX_ENVELOPE_BYTES = 8 << 20
@@ -36,10 +36,14 @@ def unwrapped(text: bytes, line: int) -> Record | None:
     try:
         given = _decode_fields(text)
         fields = {name.lower(): value for name, value in given.items()}
-        partition = _count(fields.get("partitionid") or fields["partition"])
-        record = Record(b"", line, _tool(given), partition, _count(fields["offset"]))
-        if not _FIELDS_OF_OUR_OWN.isdisjoint(fields):
-            return None
+        position = fields.get("partitionid") or fields["partition"], fields["offset"]
+    except (KeyError, ValueError, RecursionError):
+        return None
+    if not _FIELDS_OF_OUR_OWN.isdisjoint(fields):
+        return None
+    record = Record(b"", line, _tool(given))
+    try:
+        record.partition, record.offset = map(_count, position)
         record.timestamp = _milliseconds(fields.get("ts") or fields.get("timestamp", _NULL))
         record.topic = bytes(fields.get("topic", b""))
         value = fields.get("payload") or fields.get("value") or fields.get("content", _NULL)
@@ -47,8 +51,8 @@ def unwrapped(text: bytes, line: int) -> Record | None:
             _take_payload(record, _decode_fields(value))
         else:
             _take_value(record, bytes(value), may_be_base64="payload" not in fields)
-    except (KeyError, ValueError, RecursionError):
-        return None
+    except (ValueError, RecursionError) as error:
+        raise BadRecord(f"it is not as {record.tool} saves one: {error}", record.place) from None
     return record
 
 
@@ -80,7 +84,7 @@ def _take_payload(record: Record, payload: _Fields) -> None:
     if raw not in (b"null", b'""'):
         record.value = msgspec.json.decode(raw, type=bytes)
         if is_shown and not _shows(json.loads(shown), record.value):
-            raise BadRecord("its `payload` is not what its `rawPayload` holds", record.place)
+            raise Altered("its `payload` is not what its `rawPayload` holds", record.place)
     elif is_shown:
         _take_value(record, shown, may_be_base64=True)
     elif size := _count(payload.get("size", msgspec.Raw(b"0"))):
@@ -114,10 +118,10 @@ def _alike(shown: Any, real: Any) -> bool:
 
 
 def _count(number: msgspec.Raw) -> int:
-    count = int(bytes(number).strip(b'"'))
-    if not 0 <= count < 2**63:
-        raise ValueError(count)
-    return count
+    digits = bytes(number).strip(b'"').removesuffix(b".0")
+    if not (digits.isdigit() and len(digits) <= 18):
+        raise ValueError("its partition, offset or size is not a whole number")
+    return int(digits)
 
 
 def _milliseconds(timestamp: msgspec.Raw) -> int | None:
