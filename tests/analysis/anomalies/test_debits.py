@@ -156,3 +156,12 @@ def test_the_simulator_and_the_demo_reuse_none():
         if "debit" in event:
             rounds.setdefault(event["debit"], set()).add((event["pit"], event["round"]))
     assert {len(each) for each in rounds.values()} == {1}
+
+
+def test_pits_may_write_their_times_in_different_zones():
+    game = LedgerGame()
+    game.ante(debit="x", at="2026-03-01T20:00:00.5Z")
+    in_pit(game, "west")
+    game.ante(debit="x", at="2026-03-02T04:00:00+08:00")
+    (anomaly,) = reuses(game)
+    assert (anomaly.pit, anomaly.at) == ("main", "2026-03-01T20:00:00.500000Z")
