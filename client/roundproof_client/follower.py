@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from roundproof_client.reader import Record
 from roundproof_ledger.codec import decode
 from roundproof_ledger.errors import DamagedIndex
 from roundproof_ledger.store.copying import copy_entry
@@ -16,6 +17,10 @@ def entry_at(partition: int, offset: int, data: bytes) -> Entry:
         place = f"Offset {offset} of ledger partition {partition}"
         raise Tampered(None, None, f"{place} is not an entry: only workers may write there.")
     return entry
+
+
+def entry_in(record: Record) -> Entry:
+    return entry_at(record.partition, record.offset, record.value)
 
 
 class Follower:

@@ -5,7 +5,7 @@ from contextlib import ExitStack
 
 from roundproof_client.connection.clients import partition_of
 from roundproof_client.connection.cluster import Cluster
-from roundproof_client.follower import entry_at
+from roundproof_client.follower import entry_in
 from roundproof_client.meters import latest_meters
 from roundproof_client.reader import Record, TopicReader
 from roundproof_client.topics import find_topics
@@ -20,10 +20,7 @@ class KafkaSource:
         self._progress = progress
 
     def open(self, stack: ExitStack, pit: str | None = None) -> Store:
-        entries = (
-            (entry_at(record.partition, record.offset, record.value), record.value)
-            for record in self._records(self.cluster.ledger, pit)
-        )
+        entries = ((entry_in(each), each.value) for each in self._records(self.cluster.ledger, pit))
         return copied(stack, entries, pit, self._progress)
 
     def entries(self, pit: str | None = None) -> Iterator[bytes]:

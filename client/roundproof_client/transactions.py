@@ -1,6 +1,5 @@
 """Transactions left open on a topic. Nothing written after the start of one can be read."""
 
-from collections.abc import Iterable
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -32,18 +31,11 @@ class Ends(NamedTuple):
         return self.committed < self.high_watermark
 
 
-def high_watermarks(cluster: Cluster, partitions: Iterable[int]) -> dict[int, int]:
-    """Where the records of each partition of the events topic end, committed or not."""
-    with admin(cluster) as client:
-        return _latest(client, cluster.events, partitions, IsolationLevel.READ_UNCOMMITTED)
-
-
 def ends_of(client: KafkaAdminClient, topic: Topic) -> dict[int, Ends]:
-    partitions = range(topic.partitions)
     # Asked for first, so that what is written meanwhile does not look held back.
-    written = _latest(client, topic.name, partitions, IsolationLevel.READ_UNCOMMITTED)
-    committed = _latest(client, topic.name, partitions, IsolationLevel.READ_COMMITTED)
-    return {at: Ends(committed[at], max(committed[at], written[at])) for at in partitions}
+    written = _latest(client, topic, IsolationLevel.READ_UNCOMMITTED)
+    committed = _latest(client, topic, IsolationLevel.READ_COMMITTED)
+    return {at: Ends(committed[at], max(committed[at], written[at])) for at in written}
 
 
 def holder_of(cluster: Cluster, topic: str, partition: int, offset: int) -> Holder | None:
@@ -71,10 +63,8 @@ def transactions_tool(cluster: Cluster) -> str:
     return f"kafka-transactions.sh --bootstrap-server {cluster.kafka}"
 
 
-def _latest(
-    client: KafkaAdminClient, topic: str, partitions: Iterable[int], isolation: IsolationLevel
-) -> dict[int, int]:
-    latest = {TopicPartition(topic, number): OffsetSpec.LATEST for number in partitions}
+def _latest(client: KafkaAdminClient, topic: Topic, isolation: IsolationLevel) -> dict[int, int]:
+    latest = {TopicPartition(topic.name, at): OffsetSpec.LATEST for at in range(topic.partitions)}
     ends = client.list_partition_offsets(latest, isolation)
     return {each.partition: end.offset for each, end in ends.items()}
 

@@ -15,12 +15,12 @@ from typing import Self
 from msgspec import structs
 
 from roundproof_client.connection.cluster import Cluster
-from roundproof_client.follower import entry_at
+from roundproof_client.follower import entry_in
 from roundproof_client.origins import LANDED_HEADER
 from roundproof_client.publisher import Receipt
 from roundproof_client.reader import Record, TopicReader
 from roundproof_client.topics import find_topics
-from roundproof_schemas.entries import Entry, ForwardEntry, RecordEntry, landing_of
+from roundproof_schemas.entries import ForwardEntry, RecordEntry, landing_of
 from roundproof_schemas.entry_models import EventEntry
 from roundproof_schemas.errors import Unfinished
 
@@ -63,7 +63,7 @@ class VerdictReader:
             raise Unfinished(f"{self._topic.name} has no partition {receipt.partition}.")
         deadline = time.monotonic() + timeout
         record = self._record_for(receipt, deadline)
-        while record and isinstance(entry := _entry_in(record), ForwardEntry):
+        while record and isinstance(entry := entry_in(record), ForwardEntry):
             if landed := dict(record.headers).get(LANDED_HEADER):
                 record = self._record_for(Receipt(entry.to_partition, int(landed)), deadline)
             else:
@@ -139,7 +139,7 @@ class VerdictReader:
         while True:
             end = history.span(home).stop
             for record in history.between({home: range(start, end)}):
-                entry = _entry_in(record)
+                entry = entry_in(record)
                 origin = entry.origin if isinstance(entry, RecordEntry) else None
                 claim = (
                     origin
@@ -155,7 +155,7 @@ class VerdictReader:
 
     def _remember(self, record: Record) -> int | None:
         """Gives the offset of the event that this entry answers, if it answers one."""
-        landing = landing_of(_entry_in(record))
+        landing = landing_of(entry_in(record))
         if landing is None:
             return None
         partition, landed = record.partition, landing.offset
@@ -166,7 +166,3 @@ class VerdictReader:
         here = landed, record.offset
         self._furthest[partition] = max(here, self._furthest.get(partition, here))
         return landed
-
-
-def _entry_in(record: Record) -> Entry:
-    return entry_at(record.partition, record.offset, record.value)

@@ -4,12 +4,7 @@ import shlex
 from typing import NamedTuple
 
 from roundproof_client.connection.cluster import Cluster
-from roundproof_client.transactions import (
-    Holder,
-    holder_of,
-    listing_command,
-    transactions_tool,
-)
+from roundproof_client.transactions import Holder, holder_of, listing_command, transactions_tool
 from roundproof_services.alarms import raise_alarm
 
 TIME_OUT_SLACK_SECONDS = 15

@@ -18,6 +18,8 @@ from prometheus_client import CONTENT_TYPE_LATEST, Gauge, generate_latest
 
 from roundproof_schemas.errors import BadInput
 
+STUCK_SECONDS = 60
+
 _live = Gauge("roundproof_live", "0 where /live fails.")
 _service = Gauge("roundproof_service", "1, under the name of the service.", ["service"])
 
@@ -32,8 +34,7 @@ class Health(NamedTuple):
 class Heartbeat:
     """The health of a loop that says, now and then, that it is working."""
 
-    def __init__(self, stuck_seconds: float = 60) -> None:
-        self._stuck_seconds = stuck_seconds
+    def __init__(self) -> None:
         self._last = time.monotonic()
 
     def beat(self, _count: int = 0) -> None:
@@ -41,7 +42,7 @@ class Heartbeat:
 
     def health(self) -> Health:
         quiet = time.monotonic() - self._last
-        return Health([f"no progress for {quiet:.0f} s"] * (quiet > self._stuck_seconds), [])
+        return Health([f"no progress for {quiet:.0f} s"] * (quiet > STUCK_SECONDS), [])
 
 
 def announce(service: Literal["archiver", "deliverer", "watcher"]) -> None:

@@ -4,13 +4,13 @@ from collections import Counter
 from contextlib import closing
 from typing import Any
 
-from roundproof_client.connection.clients import GroupAdmin, partition_of
+from roundproof_client.connection.clients import GroupAdmin, admin, partition_of
 from roundproof_client.connection.cluster import Cluster
-from roundproof_client.follower import entry_at
-from roundproof_client.kafka_source import KafkaSource
+from roundproof_client.follower import entry_in
+from roundproof_client.meters import latest_meters
 from roundproof_client.reader import TopicReader
 from roundproof_client.topics import Topic, find_topics
-from roundproof_client.transactions import high_watermarks
+from roundproof_client.transactions import ends_of
 from roundproof_schemas.entries import landing_of
 from roundproof_services.delivery.requests import deliveries
 
@@ -29,7 +29,7 @@ def status(cluster: Cluster) -> dict[str, Any]:
         {"pit": meter["pit"], **partitions[partition_of(meter["pit"], events.partitions)]}
         | {"last_entry": meter["seq"], "open_rounds": meter["open_rounds"]}
         | {"jackpot": {name: meter[name] for name in meter if name not in _NOT_JACKPOT}}
-        for meter in KafkaSource(cluster).meters()
+        for meter in latest_meters(cluster)
     ]
     return {"pits": pits, "partitions": partitions, "deliveries": deliveries(cluster)}
 
@@ -53,7 +53,7 @@ def _positions(cluster: Cluster, ledger: Topic) -> dict[int, int]:
     positions = dict.fromkeys(range(ledger.partitions), 0)
     with TopicReader(cluster, ledger, "newest") as reader:
         for record in reader.back_until(lambda partition: positions[partition] > 0):
-            if landing := landing_of(entry_at(record.partition, record.offset, record.value)):
+            if landing := landing_of(entry_in(record)):
                 positions[record.partition] = landing.offset + 1
     return positions
 
@@ -62,15 +62,16 @@ def _lags(
     cluster: Cluster, events: Topic, positions: dict[int, int]
 ) -> dict[int, tuple[int, int | None]]:
     """Each lag, and where an open transaction starts that keeps workers from the rest."""
-    # Asked for first, so that what is published meanwhile does not look held back.
-    published = high_watermarks(cluster, positions)
-    with TopicReader(cluster, events, positions) as reader:
-        spans = {at: range(positions[at], end) for at, end in reader.ends().items()}
-        short = {at: span for at, span in spans.items() if len(span) <= COUNTED_EXACTLY}
+    with admin(cluster) as client:
+        ends = ends_of(client, events)
+    starts = {at: positions.get(at, 0) for at in ends}  # The ledger may have fewer partitions.
+    spans = {at: range(starts[at], end.committed) for at, end in ends.items()}
+    short = {at: span for at, span in spans.items() if len(span) <= COUNTED_EXACTLY}
+    with TopicReader(cluster, events, starts) as reader:
         counts = Counter(record.partition for record in reader.between(short))
     lags = {}
-    for at, span in spans.items():
-        readable = counts[at] if at in short else len(span)
-        held_back = max(0, published[at] - span.stop)
-        lags[at] = readable + held_back, span.stop if held_back else None
+    for at, end in ends.items():
+        readable = counts[at] if at in short else len(spans[at])
+        held_back = end.high_watermark - end.committed
+        lags[at] = readable + held_back, end.committed if held_back else None
     return lags

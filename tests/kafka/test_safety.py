@@ -98,6 +98,7 @@ def test_partitions_added_to_one_topic_or_to_all(played):
             lambda last=topics[-1]: find_topics(cluster, last)[0].partitions == 4, "the change"
         )
         assert "had 3 partitions and one now has 4" in refusal_of(cluster)
+        assert len(run("status", *played.source, "--json").json["partitions"]) == 4
     assert "had 3 partitions" in played.start("fresh").refusal()
 
 

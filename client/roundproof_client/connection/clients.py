@@ -8,10 +8,7 @@ from functools import lru_cache
 from typing import Any
 
 from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer
-from kafka.errors import (
-    AuthorizationError,
-    KafkaError,
-)
+from kafka.errors import AuthorizationError, KafkaError
 from kafka.partitioner.default import murmur2
 
 from roundproof_client.connection.cluster import Cluster

@@ -7,7 +7,7 @@ that the file holds, and a file that it does not vouch for is audited before any
 from collections import defaultdict
 from collections.abc import Iterable
 
-from roundproof_client.follower import Follower, entry_at
+from roundproof_client.follower import Follower, entry_in
 from roundproof_client.reader import Record
 from roundproof_ledger.proofs.checkpoints import Checkpoint
 from roundproof_ledger.proofs.notes import Signer, trusted_signer
@@ -43,7 +43,7 @@ class Archive:
         for record in records:
             if self.followers[record.partition].is_new(record.offset, record.value):
                 group = self._waiting[record.partition]
-                group.append((entry_at(record.partition, record.offset, record.value), record))
+                group.append((entry_in(record), record))
                 first, _ = group[0]
                 if not isinstance(first, EventEntry) or len(group) > first.caused:
                     self._take_group(self._waiting.pop(record.partition))
@@ -91,7 +91,7 @@ class Archive:
             Checkpoint.sign(pit, head.size, head.root, self._signer).keep(self._store)
 
 
-def _stop_at(findings: list[Finding] | None) -> None:
+def _stop_at(findings: list[Finding]) -> None:
     if findings:
         first = findings[0]
         values = f" ({first.field}: recorded {first.recorded!r}, recomputed {first.recomputed!r})"

@@ -14,7 +14,7 @@ from roundproof_services.worker.safety import check_history, check_topics, own_d
 
 
 def run_worker(
-    cluster: Cluster, folder: Path, http: str, timing: Timing, *, checks_clocks: bool = True
+    cluster: Cluster, folder: Path, http: str, timing: Timing, *, checks_clocks: bool
 ) -> None:
     async def run() -> None:
         await Worker(cluster, folder, layout, timing, alarms, checks_clocks=checks_clocks).run()

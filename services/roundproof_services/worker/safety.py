@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from roundproof_client.connection.cluster import Cluster
-from roundproof_client.follower import entry_at
+from roundproof_client.follower import entry_in
 from roundproof_client.reader import Record, TopicReader
 from roundproof_client.topics import (
     KEEP_FOR_EVER,
@@ -92,7 +92,7 @@ def check_history(cluster: Cluster, layout: Layout) -> None:
     paid = _first_records(cluster, wallet)  # Read first: a running worker only adds to the ledger.
     first_entries = _first_records(cluster, ledger)
     for record in first_entries.values():
-        first = entry_at(record.partition, record.offset, record.value)
+        first = entry_in(record)
         if isinstance(first, GenesisEntry) and first.source:
             layout.check_against(Layout(first.source.partitions, first.source.topic_ids))
     if orphans := sorted(paid.keys() - first_entries.keys()):

@@ -11,12 +11,7 @@ from roundproof_engine.jackpot import SCALE
 from roundproof_ledger.codec import value_of
 from roundproof_ledger.recorded import RecordedEvent, recorded_events
 from roundproof_ledger.store.store import Store
-from roundproof_schemas.entries import (
-    EventEntry,
-    InstructionEntry,
-    JackpotEntry,
-    MalformedEntry,
-)
+from roundproof_schemas.entries import EventEntry, InstructionEntry, JackpotEntry, MalformedEntry
 from roundproof_schemas.events import (
     Approval,
     CardsCorrected,

@@ -10,11 +10,7 @@ from prometheus_client.registry import Collector
 from roundproof_engine.jackpot import SCALE
 from roundproof_ledger.codec import jackpot_in
 from roundproof_ledger.store.store import Store
-from roundproof_schemas.entries import (
-    NO_TIMESTAMP,
-    Entry,
-    landing_of,
-)
+from roundproof_schemas.entries import NO_TIMESTAMP, Entry, landing_of
 from roundproof_services.monitoring import Health
 from roundproof_services.worker.monitoring.entry_alarms import raise_alarms_for
 from roundproof_services.worker.partition_task import PartitionTask
@@ -47,7 +43,7 @@ class _Now(Collector):
     def __init__(self) -> None:
         self.partition_tasks: list[PartitionTask] = []
         self.joined = False
-        self.noted_at = self.joined_at = time.monotonic()
+        self.joined_at = time.monotonic()
         self.pits: dict[int, dict[str, tuple[int, float | None, dict[str, int]]]] = {}
 
     def collect(self) -> Iterator[GaugeMetricFamily]:
@@ -136,9 +132,9 @@ def _opened_at(opening: Entry) -> float:
 
 
 def note_partition_tasks(partition_tasks: list[PartitionTask], *, joined: bool) -> None:
-    _now.partition_tasks, _now.joined, _now.noted_at = partition_tasks, joined, time.monotonic()
+    _now.partition_tasks, _now.joined = partition_tasks, joined
     if joined:
-        _now.joined_at = _now.noted_at
+        _now.joined_at = time.monotonic()
 
 
 def forget(partition: int) -> None:
