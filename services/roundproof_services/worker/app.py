@@ -14,7 +14,7 @@ from roundproof_client.connection.cluster import Cluster
 from roundproof_ledger.store.store import Store
 from roundproof_schemas.errors import RoundproofError, Unfinished, Unsafe
 from roundproof_services.blockages import BlockageAlarms
-from roundproof_services.worker.kafka.driver import AsFetched, BatchApp
+from roundproof_services.worker.kafka.driver import AsFetched, BatchApp, NoTables
 from roundproof_services.worker.kafka.feed import Batch, Feed
 from roundproof_services.worker.kafka.kafka_log import KafkaLog
 from roundproof_services.worker.kafka.log import Log
@@ -106,6 +106,7 @@ class Worker:
             topic_allow_declare=False,
             topic_disable_leader=True,
             web_enabled=False,
+            TableManager=NoTables,
             loop=asyncio.get_running_loop(),
         )
         app.cluster = self._cluster

@@ -13,6 +13,7 @@ import faust
 from aiokafka import AIOKafkaConsumer, TopicPartition, errors
 from aiokafka.protocol.group import HeartbeatRequest
 from faust.app.base import BootStrategy
+from faust.tables import TableManager
 from faust.transport.drivers import aiokafka as stock
 from faust.types import TP, ConsumerMessage
 
@@ -186,6 +187,13 @@ class AsFetched(faust.Schema[Any, Any]):
 
 class ConsumerOnly(BootStrategy):
     enable_kafka_producer = False  # Only the fenced producers write.
+
+
+class NoTables(TableManager):
+    async def on_start(self) -> None:
+        """Faust first sleeps a second for tables to be declared, and only then joins the group."""
+        await self._update_channels()
+        await self.recovery.start()
 
 
 class BatchApp(faust.App):
