@@ -17,7 +17,7 @@ from kafka.structs import OffsetAndMetadata
 from standardwebhooks import Webhook
 
 from roundproof_client.connection.clients import GroupAdmin, ordered_producer, partition_of
-from roundproof_sandbox.processes import spawn, stop
+from roundproof_sandbox.processes import spawn
 from roundproof_services.delivery.bookmarks import Bookmarks
 from tests.support.commands import COMMAND, on, run, wait_for
 
@@ -89,11 +89,12 @@ class Deliverers:
 
     def __exit__(self, *_):
         for process in self._started:
-            stop(process)
+            process.kill()
+            process.wait()
 
-    def start(self, settings, **environment):
+    def start(self, settings, program=COMMAND, **environment):
         self._config.write_text(settings)
-        command = [*COMMAND, "deliver", *self._source, "--config", str(self._config)]
+        command = [*program, "deliver", *self._source, "--config", str(self._config)]
         self._started.append(spawn(command, self._log, os.environ | SECRETS | environment))
         return self._started[-1]
 

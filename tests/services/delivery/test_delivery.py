@@ -112,10 +112,10 @@ def test_a_refusal_parks_one_operator_until_it_is_resumed_or_sent_again(
     ],
 )
 def test_a_wrong_config_is_refused_before_anything_is_contacted(
-    settings, words, cluster, tmp_path, monkeypatch
+    settings, words, broker, tmp_path, monkeypatch
 ):
     monkeypatch.setenv("OLD", SECRETS["OLD"])
     (tmp_path / "c").write_text(f"[operators.acme]\n{settings}\n")
-    err = run("deliver", "--kafka", cluster.kafka, "--config", tmp_path / "c", status=2).err
+    err = run("deliver", "--kafka", broker.address, "--config", tmp_path / "c", status=2).err
     assert words in err
     assert "inline" not in err

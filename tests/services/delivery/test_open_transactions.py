@@ -1,6 +1,7 @@
 """Nothing behind an open transaction can be read, so a reader that waits for one must say so."""
 
 import re
+import sys
 from contextlib import closing, contextmanager
 
 import pytest
@@ -10,7 +11,7 @@ from roundproof_client.transactions import Holder
 from roundproof_sandbox.processes import spawn, stop
 from roundproof_services import blockages
 from roundproof_services.blockages import Blockage
-from tests.support.commands import COMMAND, on, run, wait_for
+from tests.support.commands import on, run, wait_for
 from tests.support.deliveries import (
     HOME,
     real,
@@ -20,6 +21,13 @@ from tests.support.deliveries import (
 )
 
 ALARM = "ALARM open_transaction"
+IMPATIENT = [
+    sys.executable,
+    "-c",
+    "from roundproof_services import blockages; blockages.LONG_TRANSACTION_SECONDS = 2; "
+    "from roundproof_cli.main import main; main()",
+]
+"""The `roundproof` command, which then need not wait ten seconds to call a transaction long."""
 
 
 @contextmanager
@@ -38,7 +46,7 @@ def test_a_strangers_transaction_shows_everywhere_until_it_ends(cluster, wallets
         return run("status", *on(cluster), "--json").json["deliveries"][0]
 
     write_to_wallet_topic(cluster, *real(1))
-    deliverers.start(wallets.settings("acme") + wallets.settings("bolt"))
+    deliverers.start(wallets.settings("acme") + wallets.settings("bolt"), IMPATIENT)
     wait_until_saved(cluster, 1)
     other = (HOME + 1) % 3
     with (
@@ -50,7 +58,7 @@ def test_a_strangers_transaction_shows_everywhere_until_it_ends(cluster, wallets
         assert {"partition": HOME, "offset": 1} in delivery()["blocked_at"]
         (problem,) = wait_for(deliverers.problems, "/ready to fail")
         assert f"partition {HOME} of {cluster.wallet}" in problem
-        assert 'delivery_lag_offsets{operator="acme"} 3.0' in deliverers.metrics()
+        wait_for(lambda: 'lag_offsets{operator="acme"} 3.0' in deliverers.metrics(), "the gauge")
         assert re.search(rf'blocked_seconds{{partition="{HOME}"}} [1-9]', deliverers.metrics())
         assert f"(transactional id {cluster.prefix}-stranger)" in deliverers.log
         assert f"--topic {cluster.wallet} --partition {HOME} --start-offset 1" in deliverers.log
@@ -78,7 +86,7 @@ def test_what_may_be_a_workers_transaction_is_given_its_time_out(
 def test_an_archiver_says_what_holds_it_up(cluster, tmp_path):
     log, ledger = tmp_path / "archive.log", str(tmp_path / "archive.ledger")
     with open_transaction(cluster, cluster.ledger, f"{cluster.prefix}-stranger"):
-        archiver = spawn([*COMMAND, "archive", *on(cluster), "--ledger", ledger, "--follow"], log)
+        archiver = spawn([*IMPATIENT, "archive", *on(cluster), "--ledger", ledger, "--follow"], log)
         try:
             wait_for(lambda: ALARM in log.read_text(), "the alarm")
         finally:
