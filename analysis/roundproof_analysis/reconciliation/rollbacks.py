@@ -11,20 +11,22 @@ def booked_and_not(rows: list[Row], movements: list[Movement]) -> tuple[list[Row
 
     So a row marked as reversed counts as booked only beside that other row. Both ways come to 0.
     """
-    booked = [row for row in rows if row.standing == "booked"]
-    if any(row.is_unsigned_rollback for row in booked) and _undoes_a_credit(rows, movements):
-        booked = [
-            row._replace(amount=-row.amount) if row.is_unsigned_rollback else row for row in booked
+    if any(row.is_unsigned_rollback for row in rows) and _undoes_a_credit(rows, movements):
+        rows = [
+            row._replace(amount=-row.amount) if row.is_unsigned_rollback else row for row in rows
         ]
-    given_back = Counter((row.player, row.currency, -row.amount) for row in booked)
-    others = []
+    given_back = Counter(
+        (row.player, row.currency, -row.amount) for row in rows if row.standing == "booked"
+    )
+    booked: list[Row] = []
+    others: list[Row] = []
     for row in rows:
         key = row.player, row.currency, row.amount
         if row.standing == "reversed" and row.amount and given_back[key]:
             given_back[key] -= 1
-            booked.insert(0, row)
-        elif row.standing != "booked":
-            others.append(row)
+            booked.append(row)
+        else:
+            (booked if row.standing == "booked" else others).append(row)
     return booked, others
 
 

@@ -168,3 +168,44 @@ def zipped(name):
 )
 def test_a_file_of_another_kind_is_named(night, book, kind):
     assert kind in night.refusal(book=book).partition("; ")[0]
+
+
+@pytest.mark.parametrize("label", ["Total,All,USD", "Total,-,-", "合计,7笔,USD"])
+def test_a_total_with_a_filler_for_its_player(night, label):
+    assert skipped(night, f"{night.text()}{label},5.00") == {"total": [9]}
+    assert "row 9 holds money" in night.refusal(book=f"{night.text()}{label},6.00")
+
+
+def test_balances_as_statements_label_them(night):
+    above = "Opening balance,100.00,Closing balance,105.00\n"
+    below = ",Closing balance,USD,105.00\nBalance as of 2026-03-02,,USD,105.00\n"
+    assert skipped(night, above + night.text() + below) == {"balance": [1, 10, 11]}
+
+
+@pytest.mark.parametrize(
+    "line", ["x;cy;USD;250;Total win", "x,cy,250,USD,net win", "x,cy,USDT,250"]
+)
+def test_neither_a_remark_nor_a_token_hides_a_payment(night, line):
+    assert "row 1 " in night.refusal(book=f"{line}\n{night.text()}")
+    both = workbook(Book=[HEADER, *night.rows], More=[line.split(",")])
+    assert "sheet 'More'" in night.refusal(book=both)
+
+
+def test_a_joined_export_with_other_columns(night):
+    first = night.with_column("Note", [""] * 7)
+    second = "ID,Player,Currency,Amount,{}\nx,cy,USD,0,{}\n"
+    night.reconcile(book=first + second.format("Remark", "none"))
+    refusal = night.refusal(book=first + second.format("Status", "FAILED"))
+    assert "row 9 is a header with other columns" in refusal
+
+
+def test_stray_quotes_swallow_no_row(night):
+    book = night.with_column("Note", [""] * 6 + ['"see'])
+    assert night.found(book=book + 'one, two, three, and 4.50 more"\n') == []
+    assert "row 8 has a further row" in night.refusal(book=book + 'x,cy,USD,250.00,above"\n')
+
+
+def test_names_in_two_languages_in_one_cell(night):
+    header = ["ID 流水号", "玩家/Player", "Currency（币种）", "金额(元)"]
+    assert night.found(book=night.text(header=header)) == []
+    assert night.found(book=night.with_column("玩家ID", "1234567")) == []

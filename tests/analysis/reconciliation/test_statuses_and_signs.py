@@ -157,3 +157,82 @@ def test_a_reference_counts_only_for_a_row_that_undoes_what_it_names(night):
 def test_the_rollback_of_a_debit_that_failed_is_money_given_away(night):
     book = night.with_column("Status,Ref", ["OK,"] * 7) + "x,cy,USD,-5,failed,\nr,cy,USD,5,OK,x\n"
     assert night.found(book=book, status=1) == [("unknown", "r", None), ("not_booked", "x", None)]
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "Payout Status",
+        "wallet_tx_status",
+        "status_desc",
+        "Status (状态)",
+        "状态/Status",
+        "注单状态",
+    ],
+)
+def test_further_names_of_a_status_column(night, name):
+    book = night.with_column(name, ["OK"] * 6 + ["FAILED"])
+    assert night.found(book=book, status=1)[0][:2] == ("missing", night.win)
+
+
+@pytest.mark.parametrize(
+    ("standing", "statuses"),
+    [
+        ("booked", "No errors|ERROR_NONE|无异常|Not reversed|未冲正|Transaction successful"),
+        ("not_booked", "支付未成功|交易未完成|Payment not completed|NOT_ENOUGH_MONEY|KO|未付款"),
+        (None, "未中|已中"),
+    ],
+)
+def test_a_status_with_a_negation(standing, statuses):
+    assert {standing_of(each) for each in statuses.split("|")} == {standing}
+
+
+def test_a_failure_in_a_column_that_is_not_read_is_pointed_out(night):
+    book = night.with_column("Status,Response", ["OK,"] * 5 + ["OK,FAILED"] * 2)
+    (notice,) = night.report(book=book)["notices"]
+    assert notice.startswith("Row 7 ")
+    assert "'FAILED' in column 'Response'" in notice
+    assert night.report("--status-column", "Status", book=book)["notices"] == []
+
+
+def test_a_rollback_whose_own_status_says_so_is_still_followed(night):
+    book = night.with_column("Status,Reference", ["OK,"] * 7)
+    undone = night.found(book=book + "r,ann,USD,20,Reversal,flop\n", status=1)
+    assert undone == [("wrong_amount", "flop", "r2")]
+    cancelled = night.found(book=book + "x,cy,USD,-5,OK,\nr,cy,USD,5,Rollback,x\n")
+    assert cancelled == [("cancelled", "x", None)]
+    unsigned(night)
+    book = night.with_column("Type,Status,Reference", [f"{each},OK," for each in TYPES])
+    undone = night.found(book=f"{book}r,ann,USD,50,Rollback,Reversal,{night.win}\n", status=1)
+    assert undone == [("wrong_amount", night.win, "r2")]
+
+
+def test_a_cancelled_stake_that_is_refunded_too_differs_until_a_flag_settles_it(night):
+    book = night.with_column("Status", ["OK"] * 3 + ["Cancelled"] + ["OK"] * 3)
+    assert night.found(book=book, status=1)[0][:2] == ("missing", "late")
+    assert night.found("--booked", "cancelled", book=book) == []
+
+
+@pytest.mark.parametrize("name", ["reference_transaction_uuid", "Original Bet ID", "Ref #"])
+def test_further_names_of_a_reference_column(night, name):
+    book = night.with_column(name, [""] * 7) + "x,cy,USD,-5,\nr,cy,USD,5,x\n"
+    assert night.found(book=book) == [("cancelled", "x", None)]
+
+
+@pytest.mark.parametrize("nothing", ["--", "/", "null", "NaN", "N/A", "`", "$ -"])
+def test_the_unused_one_of_two_columns(night, nothing):
+    for row in night.rows:
+        row[3:] = [row[3][1:], nothing] if row[3][0] == "-" else [nothing, row[3]]
+    assert night.found(book=night.text(header=[*HEADER[:3], "支出(元)", "收入金额（+元）"])) == []
+
+
+def test_a_signed_book_with_types_from_the_house_s_side(night):
+    types = ["CR" if row[3][0] == "-" else "DR" for row in night.rows]
+    assert night.found(book=night.with_column("DR/CR", types)) == []
+
+
+def test_an_unsigned_void_may_take_money_back(night):
+    night.game.void()
+    void = night.settle()[-1]
+    unsigned(night)
+    assert night.found(book=night.with_column("Type", TYPES) + f"{void},ann,USD,20,void\n") == []

@@ -6,7 +6,7 @@ from itertools import zip_longest
 from typing import NamedTuple
 
 from roundproof_analysis.reconciliation.book.dialect import Columns
-from roundproof_analysis.reconciliation.book.words import COLUMNS, folded
+from roundproof_analysis.reconciliation.book.words import COLUMNS, folded, names_in
 from roundproof_schemas.errors import BadInput
 
 _NEEDED = "id", "player", "currency", "amount"
@@ -36,7 +36,10 @@ class Header:
 
     def __init__(self, rows: Sequence[Sequence[str]], columns: Columns) -> None:
         self._columns = columns
-        self._names = [set(map(folded, cells)) for cells in zip_longest(*rows, fillvalue="")]
+        self._names = [
+            {name for cell in cells for name in names_in(cell)}
+            for cells in zip_longest(*rows, fillvalue="")
+        ]
         self._given = {
             purpose: name
             for purpose, name in columns._asdict().items()

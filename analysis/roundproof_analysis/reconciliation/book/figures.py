@@ -4,6 +4,7 @@ A book has one convention throughout, which most of its stakes show. A row that 
 read by it all the same, and so appears as a difference.
 """
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from decimal import Decimal
@@ -20,7 +21,8 @@ from roundproof_schemas.errors import BadInput
 STAKES_SAMPLED = 1000
 _SHORT = 8
 """So few characters have no room for noise."""
-_NOTHING = "", "-", "\u2013", "\u2014", "NULL", "\\N"
+_NOTHING = re.compile(r"['`$€£¥\s]*(?:[-\u2013\u2014/]*|NULL|NaN|N/?A|None|\\N)", re.I)
+"""In whichever of a debit and a credit column a row does not use."""
 
 
 class Figures:
@@ -41,7 +43,8 @@ class Figures:
         """And whether it is a rollback with no sign. Raises the cause, without the row's number."""
         if len(written) == 2:
             debit, credit = (
-                Decimal() if each in _NOTHING else self._amount(each, currency) for each in written
+                self._amount(each, currency) if each and not _NOTHING.fullmatch(each) else Decimal()
+                for each in written
             )
             return credit + debit if debit and self._debits_are_negative else credit - debit, False
         amount = self._amount(written[0], currency)
@@ -88,7 +91,12 @@ class Figures:
         return self._given.get(folded(kind)) or direction_of(kind)
 
     def _gives_the_signs(self, place: int) -> bool:
-        """A book whose stakes are negative already has no need of its type column."""
+        """A book whose stakes are negative already has no need of its type column.
+
+        Nor has any that is mostly negative: its types may be named from the house's side.
+        """
+        if self._debits_are_negative:
+            return False
         rows = (cells for _, cells in self._table.rows())
         stakes = (cells for cells in rows if self._direction_of(cells[place]) == "debit")
         return self._are_mostly_negative(stakes) is False

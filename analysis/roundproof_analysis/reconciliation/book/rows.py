@@ -15,7 +15,7 @@ from roundproof_analysis.reconciliation.book.sheets import UNREADABLE, Number
 from roundproof_analysis.reconciliation.book.skipping import Skipped, Skipper
 from roundproof_analysis.reconciliation.book.statuses import Statuses
 from roundproof_analysis.reconciliation.book.totals import Totals
-from roundproof_analysis.reconciliation.book.words import Standing
+from roundproof_analysis.reconciliation.book.words import TOTAL_LABELS, Standing
 from roundproof_schemas.errors import BadInput
 
 
@@ -40,8 +40,8 @@ class WalletBook:
         self._table, self._dialect = table, dialect
         self._currencies = set(decimals)
         self._totals = Totals()
-        self._skipper = Skipper(table, self._currencies, self._totals)
-        self._statuses = Statuses(table.places.statuses, dialect.words)
+        self._skipper = Skipper(table, dialect.columns, self._currencies, self._totals)
+        self._statuses = Statuses(table, dialect)
         self._figures = Figures(table, dialect, decimals)
 
     @property
@@ -59,18 +59,25 @@ class WalletBook:
             id, player, currency, *written = map(tidy, pick(cells))
             currency = _code(currency)
             standing, status = self._statuses.of(cells)
+            if "\n" in "".join(cells):
+                self._skipper.check_not_swallowed(number, cells)
             if standing != "booked" and ((id and player) or any(map(readings_of, written))):
-                amount = self._attempted(cells, written, currency)
+                amount, is_unsigned = self._attempted(cells, written, currency)
                 self._totals.add(currency, amount, is_booked=False)
-                yield Row(str(id), str(player), currency, amount, number, standing, status)
+                row = Row(str(id), str(player), currency, amount, number, standing, status)
+                if standing == "reversed":  # The status may be on the rollback itself.
+                    references = self._references(cells)
+                    row = row._replace(is_unsigned_rollback=is_unsigned, references=references)
+                yield row
                 continue
-            if not (id and player and currency in self._currencies):
+            if not (id and player and currency in self._currencies) or id in TOTAL_LABELS:
                 if self._skipper.skips(number, cells):
                     continue
                 self._check_whole(number, id, player, currency)
                 self._currencies.add(currency)
             if status is not None:
                 self._statuses.count_unknown(status)
+            self._statuses.note_unread(number, cells)
             yield self._booked(number, cells, str(id), str(player), currency, written)
         self._totals.finish()
         self._skipper.skip_other_sheets(on_purpose=self._dialect.sheet is not None)
@@ -93,17 +100,21 @@ class WalletBook:
         except BadInput as cause:
             raise BadInput(f"row {number} {cause}") from None
         self._totals.add(currency, amount, is_booked=True)
-        references: tuple[str, ...] = ()
-        if places := self._table.places.references:
-            references = tuple(filter(None, [cells[place].strip() for place in places]))
+        references = self._references(cells) if self._table.places.references else ()
         return Row(id, player, currency, amount, number, "booked", None, is_unsigned, references)
 
-    def _attempted(self, cells: Sequence[str], written: list[str], currency: str) -> Decimal:
+    def _references(self, cells: Sequence[str]) -> tuple[str, ...]:
+        places = self._table.places.references
+        return tuple(filter(None, [cells[place].strip() for place in places]))
+
+    def _attempted(
+        self, cells: Sequence[str], written: list[str], currency: str
+    ) -> tuple[Decimal, bool]:
         """A row that failed moved nothing, so it need not be complete."""
         try:
-            return self._figures.of(cells, written, currency)[0]
+            return self._figures.of(cells, written, currency)
         except BadInput:
-            return Decimal()
+            return Decimal(), False
 
     def _check_whole(self, number: int, *cells: str) -> None:
         for name, cell in zip(self._dialect.columns, cells, strict=False):

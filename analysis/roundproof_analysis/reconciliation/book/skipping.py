@@ -6,17 +6,20 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from roundproof_analysis.reconciliation.book.amounts import readings_of
+from roundproof_analysis.reconciliation.book.columns import Header
+from roundproof_analysis.reconciliation.book.dialect import Columns
 from roundproof_analysis.reconciliation.book.layouts import Table, tidy
 from roundproof_analysis.reconciliation.book.sheets import DELIMITERS
 from roundproof_analysis.reconciliation.book.totals import Claim, Totals
-from roundproof_analysis.reconciliation.book.words import folded, is_balance, is_total
+from roundproof_analysis.reconciliation.book.words import TOTAL_LABELS, folded, is_balance, is_total
 from roundproof_schemas.errors import BadInput
 
 ROWS_NAMED = 20
 Reason = Literal["empty", "rule", "title", "header", "note", "total", "balance", "other_sheet"]
 
 _RULE = re.compile(r"[-=_+|:*~.\s\u2013\u2014\u2500-\u257f]+")
-_CODE = re.compile(r"(?!CCY|CUR)[A-Z]{3}")
+_CODE = re.compile(r"(?!CCY|CUR)[A-Z]{3}|USD[TC]")
+_NO_PLAYER = re.compile(r"all|全部|n/a|[-*/]+|\d+ ?(?:[笔筆条條]|rows|records)", re.I)
 _SIGN_OR_CENTS = re.compile(r"^[-+(]|[.,]\d\d?\D*$")
 
 
@@ -30,8 +33,10 @@ class Skipped:
 
 
 class Skipper:
-    def __init__(self, table: Table, currencies: set[str], totals: Totals) -> None:
-        self._table, self._places = table, table.places
+    def __init__(
+        self, table: Table, columns: Columns, currencies: set[str], totals: Totals
+    ) -> None:
+        self._table, self._places, self._columns = table, table.places, columns
         self._currencies, self._totals = currencies, totals
         self._headers = [_names(table.heading)]
         self._skipped: dict[tuple[Reason, str | None], Skipped] = {}
@@ -69,9 +74,27 @@ class Skipper:
         if reason == "note" and number == self._table.header + 1 and sum(map(bool, cells)) > 1:
             self._headers.append(_names(cells))
             reason = "header"
+        elif reason == "note":
+            self._check_same_columns(number, cells)
         if reason:
             self._count(reason, number)
         return reason is not None
+
+    def check_not_swallowed(self, number: int, cells: Sequence[str]) -> None:
+        """Two stray quotes make one cell of all the rows between them."""
+        delimiter = self._table.sheet.delimiter
+        lines = (line for cell in cells for line in cell.splitlines()[1:])
+        if delimiter and any(self._is_whole(line.split(delimiter)) for line in lines):
+            raise BadInput(f"row {number} has a further row inside one cell; check its quotes.")
+
+    def _check_same_columns(self, number: int, cells: Sequence[str]) -> None:
+        """Exports get joined, and the rows of the second would be read by the first's header."""
+        ours, its = self._places, Header([cells], self._columns).places()
+        if its and (its.compared != ours.compared or not {*its.statuses} <= {*ours.statuses}):
+            raise BadInput(
+                f"row {number} is a header with other columns than row {self._table.header}; "
+                "give the whole book the same columns."
+            )
 
     def _reason(self, number: int, cells: Sequence[str], *, is_above: bool) -> Reason | None:
         cells = list(map(tidy, cells))
@@ -90,10 +113,12 @@ class Skipper:
             return None if is_damaged or self._hides_money(cells) else "note"
         if is_above and not code and not any(map(_SIGN_OR_CENTS.search, written)):
             return None if self._hides_money(cells) else "note"  # Such as a year or an account.
+        if id in TOTAL_LABELS and _NO_PLAYER.fullmatch(player):
+            player = ""
+        if is_balance(id or player) and (is_above or not (id and player)):
+            return "balance"
         if id and player and currency:
             return None
-        if is_balance(id) and not player:
-            return "balance"
         is_labelled = is_total(id or player or " ".join(cells)) or is_total(player)
         if is_labelled or not (id or player):
             is_accepted = self._totals.accepts(Claim(number, code, readings, is_labelled))
@@ -118,7 +143,7 @@ class Skipper:
         )
 
     def _names_a_payment(self, cells: list[str]) -> bool:
-        if len(cells) < 3 or any(map(_is_label, cells)):
+        if len(cells) < 3:
             return False
         codes = {place for place, cell in enumerate(cells) if self._is_currency(cell)}
         numbers = {place for place, cell in enumerate(cells) if readings_of(cell)}
@@ -128,8 +153,11 @@ class Skipper:
             if any(readings_of(cells[place]).values())
             and (_SIGN_OR_CENTS.search(cells[place]) or {place - 1, place + 1} & codes)
         }
+        # A label stands before its sum. After it, `Total win` is a remark on a payment.
+        if not sums or any(map(_is_label, cells[: max(2, max(sums))])):
+            return False
         names = len(cells) - len(codes | numbers)
-        return bool(sums) and (names >= 2 - bool(codes) or len(cells) - len(codes | sums) >= 2)
+        return names >= 2 - bool(codes) or len(cells) - len(codes | sums) >= 2
 
     def _is_currency(self, cell: str) -> bool:
         return cell.upper() in self._currencies or bool(_CODE.fullmatch(cell))

@@ -4,8 +4,9 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
-from roundproof_analysis.reconciliation.book.dialect import Words
-from roundproof_analysis.reconciliation.book.words import Standing, folded, standing_of
+from roundproof_analysis.reconciliation.book.dialect import Dialect
+from roundproof_analysis.reconciliation.book.layouts import Table
+from roundproof_analysis.reconciliation.book.words import FAILURES, Standing, folded, standing_of
 from roundproof_schemas.errors import BadInput
 
 STATUSES_NAMED = 10
@@ -14,7 +15,8 @@ STATUSES_NAMED = 10
 class Statuses:
     """Of a book with several status columns, any one can say that a row is not booked."""
 
-    def __init__(self, places: Sequence[int], words: Words) -> None:
+    def __init__(self, table: Table, dialect: Dialect) -> None:
+        places, words = table.places.statuses, dialect.words
         booked, not_booked = ({*map(folded, each)} for each in (words.booked, words.not_booked))
         if both := booked & not_booked:
             raise BadInput(f"the status {min(both)!r} is given as both booked and not booked.")
@@ -25,6 +27,9 @@ class Statuses:
         self._given |= dict.fromkeys(not_booked, "not_booked")
         self._standing_of = lru_cache(maxsize=1024)(self._look_up)
         self._unknown: Counter[str] = Counter()
+        self._table, self._is_named = table, dialect.columns.status is not None
+        self._unread: dict[int, tuple[int, str]] = {}
+        """Of each other column that looks like one of statuses: its first failure."""
 
     def of(self, cells: Sequence[str]) -> tuple[Standing, str | None]:
         """With the status that says why it is not booked, or one that we do not know."""
@@ -41,7 +46,22 @@ class Statuses:
         is_named = status in self._unknown or len(self._unknown) < STATUSES_NAMED
         self._unknown[status[:80] if is_named else "..."] += 1
 
+    def note_unread(self, number: int, cells: Sequence[str]) -> None:
+        """Of a booked row. No list of names is complete, so a column may go unrecognised."""
+        if self._is_named or FAILURES.isdisjoint(cells):
+            return
+        read = *self._table.places.compared, *self._places
+        for place, cell in enumerate(cells):
+            if cell in FAILURES and place not in read:
+                self._unread.setdefault(place, (number, cell))
+
     def notices(self) -> Iterator[str]:
+        for place, (number, failure) in self._unread.items():
+            name = "".join(self._table.heading[place : place + 1]).strip()
+            yield (
+                f"Row {number} was counted as booked, though it has {failure!r} in column "
+                f"{repr(name) if name else place + 1}. If that is its status, give --status-column."
+            )
         if self._unknown:
             rows = ", ".join(f"{status!r} ({count:,})" for status, count in self._unknown.items())
             yield (
