@@ -151,3 +151,18 @@ def test_a_file_that_has_lost_its_end_is_incomplete(entries, saved):
 def test_a_copy_of_another_topic_is_named():
     ran = run("audit", "--ledger", ROOT / "tests" / "ordinary-files" / "kcat.jsonl", status=2)
     assert "as in the events topic" in ran.err
+
+
+@pytest.mark.parametrize(
+    "remark",
+    [
+        b"^C",
+        b"SLF4J: Class path contains multiple SLF4J bindings.",
+        b"log4j:WARN Please initialize the log4j system properly.",
+        b"org.apache.kafka.common.errors.TimeoutException: null",
+    ],
+)
+def test_what_java_and_the_terminal_add_is_no_tampering(entries, saved, remark):
+    footer = b"Processed a total of %d messages" % len(entries)
+    for lines, verdict in (entries, "verified"), (edited(entries), "tampered"):
+        assert audit(saved(b"\n".join([remark, *lines, remark, footer])))[0] == verdict

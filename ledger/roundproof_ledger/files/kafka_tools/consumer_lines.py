@@ -27,7 +27,9 @@ _REMARK = re.compile(
     rb'|\[[^]]+\] (?:INFO|WARN) [^"]*\[Consumer clientId=[^"]*'
     # `--timeout-ms`, the usual way to make the console consumer stop, ends with these two lines.
     rb"|\[[^]]+\] ERROR [^{]*terminating consumer process:[^{]*"
-    rb"|org\.apache\.kafka\.common\.errors\.TimeoutException"
+    rb"|org\.apache\.kafka\.common\.errors\.TimeoutException(?:: null)?"
+    # Java's logging, and a terminal's echo of Ctrl-C.
+    rb"|(?:SLF4J(?:\(\w\))?: |log4j:WARN )[^{]*|\^C"
 )
 _FOOTER = re.compile(rb"(?:\^C)?Processed a total of (\d{1,19}) messages")
 _FAILURE = re.compile(rb"% (?:ERROR|FATAL)|%[0-3]\|\d|(?:\w+\.)+\w*Exception\b")
