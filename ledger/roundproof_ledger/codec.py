@@ -20,7 +20,7 @@ from msgspec.json import Decoder, Encoder
 from roundproof_engine.jackpot import SCALE, Jackpot
 from roundproof_ledger.engines import ENGINES
 from roundproof_ledger.errors import DamagedFile, MisshapenEntry, UnknownVersion
-from roundproof_ledger.proofs.merkle import leaf_hash
+from roundproof_ledger.proofs.merkle import leaf_hash, leaf_hashes
 from roundproof_schemas.entries import (
     FORMAT_VERSION,
     Entry,
@@ -83,7 +83,7 @@ def seal(entries: Sequence[Entry], secrets: Sequence[bytes]) -> tuple[list[bytes
     """Their bytes, and their leaves. Each step is much faster done for many entries at once."""
     bodies = [data[:-1] for data in map(encode, entries)]
     salts = list(map(salt_of, secrets, [entry.seq for entry in entries]))
-    leaves = list(map(leaf_hash, map(bytes.__add__, salts, bodies)))
+    leaves = leaf_hashes(salts, bodies)
     hashed = zip(bodies, map(hexlify, leaves), strict=True)
     return [b'%b,"hash":"%b"}' % body_and_hash for body_and_hash in hashed], leaves
 

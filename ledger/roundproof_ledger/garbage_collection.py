@@ -5,4 +5,4 @@ import gc
 
 def collect_garbage_rarely() -> None:
     """A batch makes many objects and no cycles, so frequent collections would find nothing."""
-    gc.set_threshold(100_000, 20, 20)
+    gc.set_threshold(300_000, 20, 20)

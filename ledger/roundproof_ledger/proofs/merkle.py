@@ -4,8 +4,9 @@ Any range of leaves that the RFC hashes is a run of complete subtrees. So the tr
 right edge in memory, and proofs ask a `Subtrees` function for the rest.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from hashlib import sha256
+from itertools import repeat
 
 Subtrees = Callable[[int, int], bytes]
 """The hash of the complete subtree of `2**level` leaves that is `index`-th from the left."""
@@ -20,6 +21,11 @@ HASH_BYTES = 32
 
 def leaf_hash(data: bytes) -> bytes:
     return sha256(b"\x00" + data).digest()
+
+
+def leaf_hashes(starts: Iterable[bytes], ends: Iterable[bytes]) -> list[bytes]:
+    """Of many leaves, each in two parts."""
+    return [sha256(each).digest() for each in map(b"".join, zip(repeat(b"\x00"), starts, ends))]
 
 
 def node_hash(left: bytes, right: bytes) -> bytes:
