@@ -107,11 +107,11 @@ services:
   deliver:
     <<: *service
     profiles: [deliver] # Put your operators in deploy/delivery.toml first.
-    command: [deliver, --config, /etc/roundproof/delivery.toml]
+    command: [deliver, --config, /etc/roundproof/delivery.toml, --after-archive, /data/archive.ledger]
     environment:
       <<: *environment
       ACME_WEBHOOK_SECRET: ${ACME_WEBHOOK_SECRET:-}
-    volumes: ["./deploy/delivery.toml:/etc/roundproof/delivery.toml:ro"]
+    volumes: ["archive:/data", "./deploy/delivery.toml:/etc/roundproof/delivery.toml:ro"]
     ports: ["127.0.0.1:9404:9400"]
 
   simulator:

@@ -10,6 +10,7 @@ from benchmarks import (
     reconciling,
     releases,
     republishing,
+    restoring,
     throughput,
 )
 from benchmarks.data import Data
@@ -29,6 +30,8 @@ BENCHMARKS = {
         republishing.late_bets,
         republishing.neighbours,
         delivering.delivery,
+        restoring.restore,
+        restoring.after_archive,
         reconciling.reconcile,
         alarms.alarms,
     )

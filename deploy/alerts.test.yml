@@ -94,6 +94,18 @@ tests:
           - exp_labels: { severity: page, job: r, operator: bolt }
             exp_annotations: { summary: Nothing is delivering to bolt. }
 
+  - name: payouts that wait for a stalled archive
+    interval: 1m
+    input_series:
+      - { series: 'roundproof_delivery_archive_wait_seconds{job="r",operator="acme",partition="2"}', values: 0 1 61 }
+    alert_rule_test:
+      - { eval_time: 1m, alertname: RoundproofPayoutsWaitForArchive, exp_alerts: [] }
+      - eval_time: 2m
+        alertname: RoundproofPayoutsWaitForArchive
+        exp_alerts:
+          - exp_labels: { severity: page, job: r, operator: acme }
+            exp_annotations: { summary: The players of acme are waiting for the archive. }
+
   - name: a stuck watcher, an archiver that keeps exiting, and a false instruction
     interval: 1m
     input_series:

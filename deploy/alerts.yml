@@ -93,6 +93,12 @@ groups:
         annotations:
           summary: "The players of {{ $labels.operator }} are not being paid."
 
+      - alert: RoundproofPayoutsWaitForArchive
+        expr: max by (job, operator) (roundproof_delivery_archive_wait_seconds) > 30
+        labels: { severity: page }
+        annotations:
+          summary: "The players of {{ $labels.operator }} are waiting for the archive."
+
       - alert: RoundproofOperatorWithoutDeliverer
         expr: |
           max by (job, operator) (max_over_time(roundproof_delivery_parked[7d]))

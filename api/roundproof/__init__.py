@@ -12,8 +12,8 @@ if TYPE_CHECKING:
     from roundproof_client.publisher import Publisher as Publisher
     from roundproof_client.publisher import Receipt as Receipt
     from roundproof_client.verdicts import VerdictReader as VerdictReader
-    from roundproof_client.wallet import WalletConsumer as WalletConsumer
-    from roundproof_client.wallet import WalletPosition as WalletPosition
+    from roundproof_client.wallets.consumer import WalletConsumer as WalletConsumer
+    from roundproof_client.wallets.positions import WalletPosition as WalletPosition
     from roundproof_ledger.embedded import Settled as Settled
     from roundproof_replay.findings import Finding as Finding
     from roundproof_replay.rounds.replay import Replay as Replay
@@ -35,8 +35,8 @@ _HOMES = {
     "Unfinished": "roundproof_schemas.errors",
     "Unsafe": "roundproof_schemas.errors",
     "VerdictReader": "roundproof_client.verdicts",
-    "WalletConsumer": "roundproof_client.wallet",
-    "WalletPosition": "roundproof_client.wallet",
+    "WalletConsumer": "roundproof_client.wallets.consumer",
+    "WalletPosition": "roundproof_client.wallets.positions",
     "replay": "roundproof._functions",
     "settle": "roundproof._functions",
 }

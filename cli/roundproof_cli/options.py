@@ -98,8 +98,9 @@ OtherRules = Annotated[
 ]
 Partitions = Annotated[
     int | None,
-    Option(min=1, envvar="ROUNDPROOF_PARTITIONS", help="6 unless given. It can never change."),
+    Option(min=1, envvar="ROUNDPROOF_PARTITIONS", help="6 unless given, or the topics' own."),
 ]
+Replication = Annotated[int | None, Option(min=1, help="3, or as many as there are brokers.")]
 Case = Annotated[
     str, Option("--case", metavar="ID", help="Your reference. Repeating it never pays twice.")
 ]

@@ -11,23 +11,19 @@ from roundproof_schemas.entries import Entry
 from roundproof_schemas.errors import BadInput, Tampered, Unsafe
 
 
-def entry_at(partition: int, offset: int, data: bytes) -> Entry:
-    entry = decode(data)
+def entry_in(record: Record) -> Entry:
+    entry = decode(record.value)
     if entry is None:
-        place = f"Offset {offset} of ledger partition {partition}"
+        place = f"Offset {record.offset} of ledger partition {record.partition}"
         raise Tampered(None, None, f"{place} is not an entry: only workers may write there.")
     return entry
-
-
-def entry_in(record: Record) -> Entry:
-    return entry_at(record.partition, record.offset, record.value)
 
 
 class Follower:
     """Reading starts at the last entry already copied, which proves that both hold one history."""
 
     def __init__(self, store: Store, partition: int) -> None:
-        if store.pits() and not store.positions():
+        if store.pits() and not (store.positions() or store.rejoined_topic):
             if store.has_flag("copy"):
                 raise DamagedIndex("positions")
             raise BadInput(
@@ -49,13 +45,13 @@ class Follower:
         if not self._is_compared:
             raise self._fork(f"has no committed entry at offset {self.start}, as this copy has")
 
-    def copy(self, records: Iterable[tuple[int, bytes]]) -> None:
+    def copy(self, records: Iterable[Record]) -> None:
         last = None
-        for offset, data in records:
-            if self.is_new(offset, data):
-                entry = entry_at(self._partition, offset, data)
-                copy_entry(self._store, entry, data)
-                last = Position(offset, entry.pit, entry.seq)
+        for record in records:
+            if self.is_new(record.offset, record.value):
+                entry = entry_in(record)
+                copy_entry(self._store, entry, record.value)
+                last = Position(record.offset, entry.pit, entry.seq)
         if last:
             self.move_to(last)
 
@@ -78,5 +74,5 @@ class Follower:
         return Unsafe(
             f"Partition {self._partition} of the ledger topic {problem}. If the copy came from "
             "another cluster, move it away; otherwise Kafka has lost or changed committed "
-            "entries, so keep the copy as evidence and restore the topic."
+            "entries, so keep the copy, and `roundproof restore` new topics from it."
         )

@@ -9,9 +9,12 @@ from roundproof_client.follower import entry_in
 from roundproof_client.meters import latest_meters
 from roundproof_client.reader import Record, TopicReader
 from roundproof_client.topics import find_topics
-from roundproof_ledger.sources import Progress, copied
+from roundproof_ledger.codec import checked_leaf, salt_of, secret_in
+from roundproof_ledger.sources import Progress, Strays, copied
 from roundproof_ledger.store.reader import Meter
 from roundproof_ledger.store.store import Store
+from roundproof_schemas.entries import Entry
+from roundproof_schemas.errors import Tampered
 
 
 class KafkaSource:
@@ -19,9 +22,13 @@ class KafkaSource:
         self.cluster = cluster
         self._progress = progress
 
-    def open(self, stack: ExitStack, pit: str | None = None) -> Store:
-        entries = ((entry_in(each), each.value) for each in self._records(self.cluster.ledger, pit))
-        return copied(stack, entries, pit, self._progress)
+    def open(self, stack: ExitStack, pit: str | None, strays: Strays | None = None) -> Store:
+        records = self._records(self.cluster.ledger, pit)
+        if strays:
+            return copied(stack, _without_strays(records, strays), pit, self._progress)
+        return copied(
+            stack, ((entry_in(each), each.value) for each in records), pit, self._progress
+        )
 
     def entries(self, pit: str | None = None) -> Iterator[bytes]:
         return (record.value for record in self._records(self.cluster.ledger, pit))
@@ -41,3 +48,22 @@ class KafkaSource:
         with TopicReader(self.cluster, topic, dict.fromkeys(partitions, 0)) as reader:
             for records in reader.until_now():
                 yield from (each for each in records if not pit or each.key == pit.encode())
+
+
+def _without_strays(records: Iterator[Record], strays: Strays) -> Iterator[tuple[Entry, bytes]]:
+    pits: dict[str, tuple[bytes, int]] = {}
+    for record in records:
+        entry = None
+        try:
+            entry = entry_in(record)
+            pit, seq, data = entry.pit, entry.seq, record.value
+            secret, size = pits.get(pit) or (secret_in(data, pit), 0)
+            checked_leaf(data, salt_of(secret, seq), pit, seq)
+            if seq != size + 1:
+                entry = None if seq <= size else entry  # A second copy of an entry hides nothing.
+                raise Tampered(pit, size + 1, f"should come next, but entry {seq} does")
+        except Tampered as error:
+            strays.pass_over(error, entry)
+        else:
+            pits[pit] = secret, seq
+            yield entry, data

@@ -1,7 +1,7 @@
 """Publishing events, for game servers."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Self
 
 from roundproof_client.connection.clients import (
@@ -12,6 +12,7 @@ from roundproof_client.connection.clients import (
 )
 from roundproof_client.connection.cluster import Cluster
 from roundproof_client.topics import find_topics
+from roundproof_client.unpacking.kafka_python_hooks import known_topic_id
 from roundproof_schemas.parsing import EventLike, event_bytes, usable_pit
 
 
@@ -21,6 +22,10 @@ class Receipt:
 
     partition: int
     offset: int
+    topic_id: str | None = field(default=None, compare=False)
+    """Of the events topic. After a restore, a receipt without it could be of either cluster."""
+    arrived_ms: int | None = field(default=None, compare=False)
+    """The record's timestamp."""
 
 
 class Publisher:
@@ -50,7 +55,8 @@ class Publisher:
             sent = [self._send(event, pit) for event in events]
             self._producer.flush(timeout=PATIENCE_SECONDS + 5)
             stored = [future.get(timeout=1) for future in sent]
-        return [Receipt(each.partition, each.offset) for each in stored]
+        topic_id = known_topic_id(self._producer, self._topic.name) or self._topic.id
+        return [Receipt(each.partition, each.offset, topic_id, each.timestamp) for each in stored]
 
     def _send(self, event: EventLike, pit: str | None) -> Any:
         value = event_bytes(event)

@@ -85,7 +85,7 @@ class TopicReader:
             except OffsetOutOfRangeError as error:
                 raise Unsafe(
                     f"The topic {self._topic} no longer holds records that should be there "
-                    f"({error}); restore it from a backup, and check its retention."
+                    f"({error}); fill new topics with `roundproof restore`."
                 ) from None
         return [
             Record(
@@ -126,6 +126,22 @@ class TopicReader:
                 if span.start > starts[at] and not has_enough(at)
             }
             window *= WINDOW_GROWTH
+
+    def first_records(self) -> dict[int, Record]:
+        """Of each partition that has one. The reader must be at their starts, and is used up."""
+        firsts: dict[int, Record] = {}
+        for records in self._until(self.ends(), at_most=1):
+            for record in records:
+                if firsts.setdefault(record.partition, record) is record:
+                    self.drop(record.partition)
+        return firsts
+
+    def last_records(self) -> dict[int, Record]:
+        """Of each partition that has one."""
+        lasts: dict[int, Record] = {}
+        for record in self.back_until(lasts.__contains__):
+            lasts[record.partition] = record
+        return lasts
 
     def span(self, partition: int) -> range:
         """The offsets of its committed records. Other partitions are left."""

@@ -37,7 +37,11 @@ def topic_settings(cluster: Cluster) -> dict[str, dict[str, str]]:
 
 
 def create_topics(
-    cluster: Cluster, partitions: int | None = None, replication: int | None = None
+    cluster: Cluster,
+    partitions: int | None = None,
+    replication: int | None = None,
+    *,
+    except_for: str | None = None,
 ) -> list[str]:
     """Create whichever topics are missing and name them. Existing ones are left as they are."""
     with admin(cluster) as client:
@@ -58,11 +62,20 @@ def create_topics(
                 "configs": settings | durable,
             }
             for name, settings in topic_settings(cluster).items()
-            if name not in existing
+            if name not in existing and name != except_for
         }
         if missing:
             _create(client, missing)
         return list(missing)
+
+
+def existing_topics(cluster: Cluster) -> dict[str, Topic]:
+    with admin(cluster) as client:
+        return _describe(client, list(topic_settings(cluster)))
+
+
+def check_partitions(cluster: Cluster, wanted: int | None) -> None:
+    _agreed_partitions(existing_topics(cluster), wanted)
 
 
 def find_topics(cluster: Cluster, *names: str) -> list[Topic]:
@@ -105,7 +118,7 @@ def _agreed_partitions(existing: dict[str, Topic], wanted: int | None) -> int:
         if topic.partitions != wanted:
             raise BadInput(
                 f"The topic {topic.name} exists with {topic.partitions} partitions, not {wanted}; "
-                "all four topics need the same count, and it can never change."
+                "all four topics need the same count, and only a restore changes it."
             )
     return wanted or DEFAULT_PARTITIONS
 

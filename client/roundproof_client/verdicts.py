@@ -8,9 +8,9 @@ and an old one by bisection. If it is a `forward` entry, it says where the copy 
 import time
 from collections import OrderedDict
 from collections.abc import Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from functools import cached_property
-from typing import Self
+from typing import NamedTuple, Self
 
 from msgspec import structs
 
@@ -19,17 +19,35 @@ from roundproof_client.follower import entry_in
 from roundproof_client.origins import LANDED_HEADER
 from roundproof_client.publisher import Receipt
 from roundproof_client.reader import Record, TopicReader
+from roundproof_client.restored.headers import is_copy
+from roundproof_client.restored.plans import plan_in
 from roundproof_client.topics import find_topics
-from roundproof_schemas.entries import ForwardEntry, RecordEntry, landing_of
+from roundproof_schemas.entries import (
+    NO_TIMESTAMP,
+    Entry,
+    ForwardEntry,
+    GenesisEntry,
+    RecordEntry,
+    landing_of,
+)
 from roundproof_schemas.entry_models import EventEntry
-from roundproof_schemas.errors import Unfinished
+from roundproof_schemas.errors import Tampered, Unfinished, Unsafe
 
 REMEMBERED_VERDICTS = 100_000
 USUAL_WAIT_SECONDS = 0.25
 """A fresh verdict usually comes within this, and then costs no search."""
 SCANNED_OFFSETS = 500
+BEFORE_ALL = -1
+"""Where the record of an entry that a restore copied counts as having landed."""
 CLOCK_SLACK_MS = 60_000
 """How far two workers' clocks may differ."""
+
+
+class _Origin(NamedTuple):
+    """Of the records that the ledger topic's entries answer."""
+
+    events_id: str | None
+    is_restored: bool
 
 
 class VerdictReader:
@@ -44,6 +62,7 @@ class VerdictReader:
         self._tail = self._readers.enter_context(
             TopicReader(cluster, self._topic, "oldest" if from_start else "newest")
         )
+        self._origin: _Origin | None = None
         self._seen: OrderedDict[Receipt, Record] = OrderedDict()
         self._furthest: dict[int, tuple[int, int]] = {}
         """By partition: the last record known to be decided, and its entry's offset."""
@@ -62,7 +81,11 @@ class VerdictReader:
         if not 0 <= receipt.partition < self._topic.partitions:
             raise Unfinished(f"{self._topic.name} has no partition {receipt.partition}.")
         deadline = time.monotonic() + timeout
+        self._check_cluster(receipt)
         record = self._record_for(receipt, deadline)
+        if record:
+            self._check_cluster(receipt)  # The topic may have been empty, and told nothing.
+            _check_arrival(receipt, entry_in(record))
         while record and isinstance(entry := entry_in(record), ForwardEntry):
             if landed := dict(record.headers).get(LANDED_HEADER):
                 record = self._record_for(Receipt(entry.to_partition, int(landed)), deadline)
@@ -80,6 +103,19 @@ class VerdictReader:
     @cached_property
     def _history(self) -> TopicReader:
         return self._readers.enter_context(TopicReader(self._cluster, self._topic, {0: 0}))
+
+    def _check_cluster(self, receipt: Receipt) -> None:
+        """An offset means something only with its topic's id."""
+        if self._origin is None:
+            with TopicReader(self._cluster, self._topic, "oldest") as reader:
+                origins = map(_origin_in, reader.first_records().values())
+                self._origin = next(filter(None, origins), None)
+        if self._origin is None:
+            return
+        if receipt.topic_id is None and self._origin.is_restored:
+            raise _of_another_cluster(receipt, "has no topic_id, so after a restore it may be")
+        if receipt.topic_id not in (None, self._origin.events_id):
+            raise _of_another_cluster(receipt, "is")
 
     def _record_for(self, receipt: Receipt, deadline: float) -> Record | None:
         self._follow(receipt, min(deadline, time.monotonic() + USUAL_WAIT_SECONDS))
@@ -155,6 +191,8 @@ class VerdictReader:
 
     def _remember(self, record: Record) -> int | None:
         """Gives the offset of the event that this entry answers, if it answers one."""
+        if is_copy(record.headers):
+            return BEFORE_ALL
         landing = landing_of(entry_in(record))
         if landing is None:
             return None
@@ -166,3 +204,27 @@ class VerdictReader:
         here = landed, record.offset
         self._furthest[partition] = max(here, self._furthest.get(partition, here))
         return landed
+
+
+def _origin_in(first: Record) -> _Origin | None:
+    if plan := plan_in(first):
+        return _Origin(plan.topic_ids["events"], is_restored=True)
+    with suppress(Tampered):  # A stranger's record matters only on the receipt's own partition.
+        if isinstance(genesis := entry_in(first), GenesisEntry) and genesis.source:
+            return _Origin(genesis.source.topic_ids.get("events"), is_restored=False)
+    return None
+
+
+def _check_arrival(receipt: Receipt, entry: Entry) -> None:
+    """Clients that outlive their cluster may still give its id to what the next one stores."""
+    arrived_ms = landing.arrived_ms if (landing := landing_of(entry)) else NO_TIMESTAMP
+    if arrived_ms != NO_TIMESTAMP and receipt.arrived_ms not in (None, arrived_ms):
+        raise _of_another_cluster(receipt, "is")
+
+
+def _of_another_cluster(receipt: Receipt, is_: str) -> Unsafe:
+    return Unsafe(
+        f"The receipt for offset {receipt.offset} of partition {receipt.partition} {is_} from "
+        "another cluster or prefix than this reader's. Publish the event again, unchanged, with a "
+        "new Publisher, and ask a new VerdictReader."
+    )

@@ -16,7 +16,8 @@ from roundproof_ledger.files.exports import read_export
 from roundproof_ledger.store.copying import check_hash_of, copy_entry
 from roundproof_ledger.store.reader import Meter
 from roundproof_ledger.store.store import Store
-from roundproof_schemas.entries import Entry
+from roundproof_schemas.entries import Entry, LinkedEntry
+from roundproof_schemas.errors import Tampered
 
 Progress = Callable[[int], None]
 """Told how many more entries or events are done."""
@@ -24,18 +25,35 @@ Progress = Callable[[int], None]
 COPIED_PER_SAVE = 5_000
 
 
+class Strays:
+    """Records of the ledger topic that are no pit's next entry, as met while one round is read."""
+
+    def __init__(self, round_id: str) -> None:
+        self.round = round_id
+        self.first: Tampered | None = None
+        self.count = 0
+
+    def pass_over(self, error: Tampered, entry: Entry | None) -> None:
+        """One that claims to be of the round itself cannot be left out of its replay."""
+        if isinstance(entry, LinkedEntry) and entry.round == self.round:
+            raise error
+        self.first, self.count = self.first or error, self.count + 1
+
+
 class Source(Protocol):
     def entries(self, pit: str | None = None) -> Iterator[bytes]: ...
     def instructions(self, pit: str | None = None) -> Iterator[bytes]: ...
     def meters(self) -> list[Meter]: ...
-    def open(self, stack: ExitStack, pit: str | None = None) -> Store: ...
+    def open(self, stack: ExitStack, pit: str | None, strays: Strays | None = None) -> Store: ...
 
 
 @contextmanager
-def reading(source: Source, pit: str | None = None) -> Iterator[Store]:
+def reading(
+    source: Source, pit: str | None = None, strays: Strays | None = None
+) -> Iterator[Store]:
     """A store that holds at least `pit`, or every pit."""
     with ExitStack() as stack:
-        yield source.open(stack, pit)
+        yield source.open(stack, pit, strays)
 
 
 @contextmanager
@@ -68,7 +86,7 @@ class FileSource:
         self.path = path
         self._progress = progress
 
-    def open(self, stack: ExitStack, pit: str | None = None) -> Store:
+    def open(self, stack: ExitStack, pit: str | None, strays: Strays | None = None) -> Store:
         if self.path.is_file() or not (self.path.exists() or str(self.path) == "-"):
             try:
                 return stack.enter_context(Store.reading(self.path))

@@ -21,6 +21,7 @@ Alarm = Literal[
     "partition_stopped",
     "local_copy_damaged",
     "archive_stopped",
+    "archive_stalled",
     "delivery_parked",
     "delivery_failing",
     "instruction_repeated",

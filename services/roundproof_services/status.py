@@ -9,6 +9,7 @@ from roundproof_client.connection.cluster import Cluster
 from roundproof_client.follower import entry_in
 from roundproof_client.meters import latest_meters
 from roundproof_client.reader import TopicReader
+from roundproof_client.restored.headers import is_copy
 from roundproof_client.topics import Topic, find_topics
 from roundproof_client.transactions import ends_of
 from roundproof_schemas.entries import landing_of
@@ -37,12 +38,17 @@ def status(cluster: Cluster) -> dict[str, Any]:
 _NOT_JACKPOT = ("v", "pit", "seq", "open_rounds")
 
 
-def _owners(cluster: Cluster) -> dict[int, str]:
+def workers_of(cluster: Cluster) -> list[Any]:
+    """The members of the workers' group, with a partition or without."""
     with closing(GroupAdmin(cluster)) as groups:
         group = groups.call(lambda client: client.describe_groups([cluster.group]))[cluster.group]
+    return list(group["members"])
+
+
+def _owners(cluster: Cluster) -> dict[int, str]:
     return {
         partition: member["client_id"]
-        for member in group["members"]
+        for member in workers_of(cluster)
         for topic in (member["member_assignment"] or {}).get("assigned_partitions", ())
         for partition in topic["partitions"]
     }
@@ -51,10 +57,14 @@ def _owners(cluster: Cluster) -> dict[int, str]:
 def _positions(cluster: Cluster, ledger: Topic) -> dict[int, int]:
     """The next event to settle, from the ledger's tail: the group's offsets may have expired."""
     positions = dict.fromkeys(range(ledger.partitions), 0)
+    known: set[int] = set()
     with TopicReader(cluster, ledger, "newest") as reader:
-        for record in reader.back_until(lambda partition: positions[partition] > 0):
-            if landing := landing_of(entry_in(record)):
+        for record in reader.back_until(known.__contains__):
+            if is_copy(record.headers):  # Its offset is of another events topic.
+                known.add(record.partition)
+            elif landing := landing_of(entry_in(record)):
                 positions[record.partition] = landing.offset + 1
+                known.add(record.partition)
     return positions
 
 

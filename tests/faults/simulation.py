@@ -11,6 +11,7 @@ from collections import deque
 from dataclasses import dataclass
 from random import Random
 
+from roundproof_client import reader
 from roundproof_schemas.entries import SourcePartition
 from roundproof_services.worker.kafka.log import LogTrouble
 from roundproof_services.worker.partition_task import PartitionTask
@@ -79,7 +80,7 @@ class ScriptedLog:
         while records:
             count = self._world.random.randint(1, 30)
             await self._world.step("in catch-up")
-            yield records[:count]
+            yield [reader.Record(0, offset, None, data) for offset, data in records[:count]]
             records = records[count:]
 
     async def send(self, transaction):
@@ -138,7 +139,7 @@ class ScriptedFeed:
 class World:
     """The host of every partition task, and the hand behind every fault."""
 
-    checks_clocks = False
+    checks_clocks = is_restored = False
 
     def __init__(self, seed, records, folder, faults=4, fences=True):
         self.random = Random(seed)

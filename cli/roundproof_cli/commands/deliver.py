@@ -25,13 +25,21 @@ def deliver(
     http: options.Http = options.HTTP,
     json_logs: options.JsonLogs = False,
     verbose: options.Verbose = False,
+    after_archive: Annotated[
+        Path | None,
+        Option(
+            metavar="FILE",
+            envvar="ROUNDPROOF_AFTER_ARCHIVE",
+            help="Send an instruction only once this archive holds it.",
+        ),
+    ] = None,
 ) -> None:
     """Post each operator's instructions to its own address, signed, in order, until stopped."""
     with logged(as_json=json_logs, verbose=verbose):
         # Imported here, so that a stop while it loads is a clean one.
         from roundproof_services.delivery.main import run_delivery
 
-        run_delivery(Cluster.at(kafka, prefix), config, http)
+        run_delivery(Cluster.at(kafka, prefix), config, http, after_archive)
 
 
 @commands.command(

@@ -1,8 +1,6 @@
 """The four topics."""
 
-from typing import Annotated
-
-from typer import Option, Typer
+from typer import Typer
 
 from roundproof_cli import options
 from roundproof_cli.render.terminal import show
@@ -24,9 +22,7 @@ def create(
     kafka: options.Kafka,
     prefix: options.Prefix = options.PREFIX,
     partitions: options.Partitions = None,
-    replication: Annotated[
-        int | None, Option(min=1, help="3, or as many as there are brokers.")
-    ] = None,
+    replication: options.Replication = None,
 ) -> None:
     """Create the topics on a cluster, set to keep their records for ever."""
     created = create_topics(Cluster.at(kafka, prefix), partitions, replication)

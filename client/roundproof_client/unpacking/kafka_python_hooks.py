@@ -1,4 +1,4 @@
-"""The private hooks by which a kafka-python consumer unpacks with `batches.py`.
+"""The private hooks of kafka-python that we use, chiefly to unpack with `batches.py`.
 
 They change one consumer only, since our clients run in other people's programs.
 """
@@ -6,7 +6,7 @@ They change one consumer only, since our clients run in other people's programs.
 from collections.abc import Iterator
 from typing import Any
 
-from kafka import KafkaConsumer
+from kafka import KafkaConsumer, KafkaProducer
 from kafka.consumer.fetcher import Fetcher
 from kafka.record.default_records import DefaultRecordBatch
 
@@ -22,6 +22,12 @@ def read_any_record(consumer: KafkaConsumer) -> None:
         return at_most if taken and part.has_more else int(taken)  # `at_most` ends the poll.
 
     fetcher.PartitionRecords, fetcher._append = _PartitionRecords, append_a_handful
+
+
+def known_topic_id(producer: KafkaProducer, topic: str) -> str | None:
+    """From the metadata that it last fetched."""
+    topic_id = producer._metadata.topic_id(topic)
+    return None if topic_id is None else str(topic_id)
 
 
 class _PartitionRecords(Fetcher.PartitionRecords):  # type: ignore[misc]

@@ -61,9 +61,10 @@ class Checksums:
             raise DamagedIndex(*key[:2])
 
     def put(self, key: Key, values: object) -> None:
+        """None removes the row."""
         name = _hash(key, _KEY_BYTES)
         before, _, rest = self._leaf(name).partition(name)
-        record = name + _hash(values, _VALUE_BYTES)
+        record = b"" if values is None else name + _hash(values, _VALUE_BYTES)
         self._unsaved_leaves[name[0] << 8 | name[1]] = before + record + rest[_VALUE_BYTES:]
 
     def save(self, stamp: object) -> None:
@@ -80,7 +81,7 @@ class Checksums:
 
     def _leaf(self, name: bytes) -> bytes:
         high, low = name[:2]
-        if unsaved := self._unsaved_leaves.get(high << 8 | low):
+        if (unsaved := self._unsaved_leaves.get(high << 8 | low)) is not None:
             return unsaved
         if high not in self._branches:
             branch = self._node(_FIRST_BRANCH + high, self._root[high])

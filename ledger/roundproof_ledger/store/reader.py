@@ -54,6 +54,13 @@ class LedgerReader:
     def is_searchable(self) -> bool:
         return self.has_flag("searchable")
 
+    @property
+    def rejoined_topic(self) -> str | None:
+        """The id of the restored ledger topic that this file follows."""
+        query = "SELECT substr(flag, 7) FROM flags WHERE flag GLOB 'topic:*'"
+        row = self.sql.execute(query).fetchone()
+        return str(row[0]) if row else None
+
     def has_flag(self, flag: str) -> bool:
         return bool(self.sql.execute("SELECT 1 FROM flags WHERE flag = ?", (flag,)).fetchone())
 

@@ -5,7 +5,7 @@ Entries and the indexes that follow from them are written in one transaction.
 
 import sqlite3
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import NamedTuple, Self
@@ -158,6 +158,15 @@ class Store(LedgerReader):
 
     def mark_as_copy(self) -> None:
         self.sql.execute("INSERT OR IGNORE INTO flags VALUES ('copy')")
+
+    def rejoin(self, topic_id: str, positions: Mapping[int, Position]) -> None:
+        """Follow a restored topic from now on, on which the old positions mean nothing."""
+        self.sql.execute("DELETE FROM flags WHERE flag GLOB 'topic:*'")
+        self.sql.execute("INSERT INTO flags VALUES (?)", (f"topic:{topic_id}",))
+        self.sql.execute("DELETE FROM positions")
+        self._put_checksum(("positions",), None)
+        for partition, position in positions.items():
+            self.move_to(partition, position)
 
     def move_to(self, partition: int, position: Position) -> None:
         positions = self.positions() | {partition: position}

@@ -18,20 +18,24 @@ LISTED_FORWARDS = 100
 
 
 class ArrivalOrder:
-    """A pit's records come from one partition, each at a later offset than the last."""
+    """A pit's records come from one partition, each at a later offset, until it is restored."""
 
     def __init__(self, source: SourcePartition | None) -> None:
         self.source = source
         self.forwards = 0
+        self._partition = source.partition if source else None
         self._offset = -1
 
     def follows(self, origin: Origin | None) -> bool:
-        if origin is None or self.source is None:
-            return origin is None and self.source is None
+        """If not, the order starts again from here."""
+        if origin is None:
+            last_partition, self._partition = self._partition, None
+            return last_partition is None
         self.forwards += origin.forwarded is not None
         landing = origin.landing
-        last, self._offset = self._offset, landing.offset
-        return landing.partition == self.source.partition and last < landing.offset
+        is_later = landing.partition == self._partition and landing.offset > self._offset
+        self._partition, self._offset = landing.partition, landing.offset
+        return is_later
 
 
 def unsent_forwards(store: Store, sizes: dict[str, int]) -> list[Notice]:

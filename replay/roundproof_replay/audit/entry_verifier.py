@@ -33,7 +33,13 @@ from roundproof_schemas.fields import PIT_PATTERN
 from roundproof_schemas.parsing import MAX_EVENT_BYTES, TOO_LARGE, usable_pit
 from roundproof_schemas.validation_errors import without_hint
 
-_OUT_OF_ORDER = "does not name a later offset of its pit's own partition than the entry before it"
+_OUT_OF_ORDER = (
+    "does not name a later offset of the same partition than the entry before it, as happens once "
+    "at each restore"
+)
+_OTHER_HOME = (
+    "forwards a record to a partition that is not its pit's, unless a restore changed that"
+)
 _OTHER_BYTES = "has its fields spelt or ordered otherwise than Roundproof writes them"
 _OTHER_REASON = "is malformed, but gives another reason than this version of Roundproof does"
 _Input = tuple[Entry, Event | MalformedEvent | None]
@@ -139,8 +145,6 @@ class EntryVerifier:
                 return f"holds an event of pit {event.pit}"
             written = self._writer.record(event, entry.text.encode(), origin)
             return None if written.caused == entry.caused else "miscounts what it caused"
-        if order.source is None:
-            return "is of a kind that only a worker writes, in a ledger that is not from Kafka"
         if isinstance(entry, MalformedEntry):
             return self._refuse_again(entry)
         return self._forward_again(entry, order.source)
@@ -154,14 +158,16 @@ class EntryVerifier:
         self._writer.start_pit(pit, bytes.fromhex(genesis.secret), source)
         return None
 
-    def _forward_again(self, entry: ForwardEntry, source: SourcePartition) -> str | None:
+    def _forward_again(self, entry: ForwardEntry, source: SourcePartition | None) -> str | None:
         from roundproof_client.connection.clients import partition_of  # Few ledgers need a client.
 
-        if ":" not in entry.pit or entry.partition != source.partition:
+        if ":" not in entry.pit or not source or entry.partition != source.partition:
             return "is a forward, outside the stray ledger of its partition"
-        home = partition_of(entry.to_pit, source.partitions)
+        home = entry.to_partition
         if not re.fullmatch(PIT_PATTERN, entry.to_pit) or home == source.partition:
             return "forwards a record to no other partition's pit"
+        if home != partition_of(entry.to_pit, source.partitions):
+            self._notice(entry, _OTHER_HOME)
         self._writer.record_forward(entry.pit, entry.origin, entry.to_pit, home)
         return None
 

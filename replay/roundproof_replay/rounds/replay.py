@@ -8,7 +8,7 @@ from msgspec import to_builtins
 from roundproof_ledger.codec import leaf_in
 from roundproof_ledger.proofs.checkpoints import Checkpoint
 from roundproof_ledger.proofs.tree import Tree
-from roundproof_ledger.sources import Source, reading
+from roundproof_ledger.sources import Source, Strays, reading
 from roundproof_ledger.store.head import Head
 from roundproof_ledger.store.store import Store
 from roundproof_replay.findings import CheckVerdict, Finding, finding_of, verdict_of
@@ -28,6 +28,7 @@ class Replay:
     pit: str | None = None
     findings: list[Finding] = field(default_factory=list)
     _record: RoundRecord | None = field(default=None, repr=False)
+    _strays: Strays | None = field(default=None, repr=False, compare=False)
 
     @property
     def verdict(self) -> CheckVerdict:
@@ -42,9 +43,14 @@ class Replay:
 def replay_round(
     source: Source, round_id: str, pit: str | None = None, trust: Trust | None = None
 ) -> Replay:
+    strays = Strays(round_id)
     try:
-        with reading(source, pit) as store:
-            return replay_in(store, find_pit(store, round_id, pit), round_id, trust)
+        with reading(source, pit, strays) as store:
+            if strays.first and not store.pits_with_round(round_id, pit):
+                raise strays.first
+            replay = replay_in(store, find_pit(store, round_id, pit), round_id, trust)
+            replay._strays = strays
+            return replay
     except (Tampered, Unfinished) as error:
         return Replay(round_id, pit, [finding_of(error)])
 
@@ -106,6 +112,8 @@ def scope_of(replay: Replay, say: Words) -> list[str]:
     if record.only:
         last = whole_until(record)
         lines.append(say("scope.one_player", player="/".join(record.only), last=last))
+    if replay._strays and replay._strays.first:
+        lines.append(say("scope.strays", count=replay._strays.count, first=replay._strays.first))
     limit = "scope.no_later" if record.is_evidence else "scope.only_audit"
     return [*lines, say(limit), say("scope.scanner")]
 

@@ -4,11 +4,13 @@ With a key, every commit of the file is signed. So on a restart the last checkpo
 that the file holds, and a file that it does not vouch for is audited before anything is signed.
 """
 
+import math
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from roundproof_client.follower import Follower, entry_in
 from roundproof_client.reader import Record
+from roundproof_client.restored.headers import is_copy
 from roundproof_ledger.proofs.checkpoints import Checkpoint
 from roundproof_ledger.proofs.notes import Signer, trusted_signer
 from roundproof_ledger.proofs.tree import Tree
@@ -21,8 +23,21 @@ from roundproof_schemas.entries import Entry, EventEntry
 from roundproof_schemas.errors import Tampered, Unfinished
 
 
+class Unsound(Tampered):
+    """One partition cannot be archived from `offset` on. The store's transaction is spoilt."""
+
+    def __init__(self, cause: Tampered, partition: int, offset: int) -> None:
+        super().__init__(None, None, str(cause))
+        self.partition = partition
+        self.offset = offset
+
+
 class Archive:
-    def __init__(self, store: Store, partitions: int, signer: Signer | None) -> None:
+    def __init__(
+        self, store: Store, partitions: int, signer: Signer | None, stops: Mapping[int, int]
+    ) -> None:
+        """`stops` has the offset at which to leave each partition that is unsound."""
+        self._stops = stops
         self.followers = [Follower(store, partition) for partition in range(partitions)]
         self.entries = 0
         self._store = store
@@ -41,12 +56,14 @@ class Archive:
     def take(self, records: Iterable[Record]) -> None:
         """An event goes in together with its results, so a reader never sees half of a close."""
         for record in records:
-            if self.followers[record.partition].is_new(record.offset, record.value):
-                group = self._waiting[record.partition]
-                group.append((entry_in(record), record))
-                first, _ = group[0]
-                if not isinstance(first, EventEntry) or len(group) > first.caused:
-                    self._take_group(self._waiting.pop(record.partition))
+            partition = record.partition
+            if record.offset >= self._stops.get(partition, math.inf):
+                continue
+            start = self._waiting[partition][0][1] if partition in self._waiting else record
+            try:
+                self._take(record)
+            except Tampered as error:
+                raise Unsound(error, partition, start.offset) from error
 
     def check_nothing_waits(self) -> None:
         """Call this where the topic's committed records end."""
@@ -62,6 +79,26 @@ class Archive:
         self._store.commit()
         self._positions.clear()
         self._unsigned.clear()
+
+    def _take(self, record: Record) -> None:
+        if not self.followers[record.partition].is_new(record.offset, record.value):
+            return
+        entry = entry_in(record)
+        if is_copy(record.headers) and self._holds(entry, record.value):
+            self._positions[record.partition] = Position(record.offset, entry.pit, entry.seq)
+            return
+        group = self._waiting[record.partition]
+        group.append((entry, record))
+        first, _ = group[0]
+        if not isinstance(first, EventEntry) or len(group) > first.caused:
+            self._take_group(self._waiting.pop(record.partition))
+
+    def _holds(self, entry: Entry, data: bytes) -> bool:
+        """From before the restore, which may have had more from other sources."""
+        head = self._store.head(entry.pit)
+        return bool(
+            head and entry.seq <= head.size and self._store.data(entry.pit, entry.seq) == data
+        )
 
     def _take_group(self, group: list[tuple[Entry, Record]]) -> None:
         pit = group[0][0].pit

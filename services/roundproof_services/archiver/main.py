@@ -2,23 +2,26 @@
 
 import logging
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager
 from functools import partial
 from pathlib import Path
 
 from roundproof_client.connection.cluster import Cluster
 from roundproof_client.reader import TopicReader
+from roundproof_client.restored.plans import check_finished, plan_of
+from roundproof_client.restored.rejoining import NotInTopic, find_in_topic, held_in
 from roundproof_client.topics import Topic, find_topics
 from roundproof_ledger.proofs.notes import Signer
 from roundproof_ledger.sources import Progress
 from roundproof_ledger.store.store import Store
 from roundproof_schemas.errors import Tampered, Unfinished, Unsafe
 from roundproof_services.alarms import raise_alarm
-from roundproof_services.archiver.archive import Archive
+from roundproof_services.archiver.archive import Archive, Unsound
 from roundproof_services.monitoring import Heartbeat, announce
+from roundproof_services.topic_checks import CHECK_SECONDS, is_still_there
 from roundproof_services.transaction_monitor import TransactionMonitor
 
-CHECK_SECONDS = 10
 _log = logging.getLogger("roundproof.archiver")
 
 
@@ -35,22 +38,75 @@ def run_archiver(
     if following:
         announce("archiver")
     (topic,) = find_topics(cluster, cluster.ledger)
+    opened = partial(_opened, cluster, topic, ledger, signer, progress)
     try:
-        with Store.writing(ledger) as store:
-            archive = Archive(store, topic.partitions, signer)
-            archive.check_what_it_holds(progress)
-            starts = {number: each.start for number, each in enumerate(archive.followers)}
-            with TopicReader(cluster, topic, starts) as reader:
-                _catch_up(archive, reader, every, progress)
-                if following:
-                    _log.info("The archive is up to date, and following.")
-                    with TransactionMonitor(cluster, topic):
-                        check = partial(_check_topic, cluster, topic)
-                        _follow(archive, reader, every, following, check)
+        with opened({}) as (archive, reader):
+            _catch_up(archive, reader, every, progress)
+            if following:
+                _log.info("The archive is up to date, and following.")
+                with TransactionMonitor(cluster, topic):
+                    _follow(
+                        archive, reader, every, following, partial(is_still_there, cluster, topic)
+                    )
             return archive.entries
     except (Tampered, Unsafe) as error:
         raise_alarm("archive_stopped", str(error))
-        raise Tampered(None, None, "The archive has stopped, and signed none of that.") from error
+        rest = ""
+        if isinstance(error, Unsound):
+            _keep_what_is_sound(opened, error, every, progress)
+            rest = " It holds every entry before that, and all of the other partitions."
+        raise Tampered(
+            None, None, f"The archive has stopped, and signed none of that.{rest}"
+        ) from error
+
+
+@contextmanager
+def _opened(
+    cluster: Cluster,
+    topic: Topic,
+    ledger: Path,
+    signer: Signer | None,
+    progress: Progress,
+    stops: Mapping[int, int],
+) -> Iterator[tuple[Archive, TopicReader]]:
+    with Store.writing(ledger) as store:
+        if store.rejoined_topic != topic.id and (plan := plan_of(cluster, topic)):
+            check_finished(cluster, topic, plan)
+            _rejoin(cluster, topic, store, progress)
+        archive = Archive(store, topic.partitions, signer, stops)
+        archive.check_what_it_holds(progress)
+        starts = {number: each.start for number, each in enumerate(archive.followers)}
+        with TopicReader(cluster, topic, starts) as reader:
+            yield archive, reader
+
+
+def _rejoin(cluster: Cluster, topic: Topic, store: Store, progress: Progress) -> None:
+    pits = held_in([store])
+    try:
+        store.rejoin(topic.id, find_in_topic(cluster, topic, pits, progress) if pits else {})
+    except NotInTopic as lack:
+        raise Unsafe(
+            f"{lack} that this archive holds from before the restore. If nothing has been played "
+            "since, restore again into new topics, with this file among the sources. Otherwise "
+            "keep it as evidence, and archive to a new one."
+        ) from None
+
+
+def _keep_what_is_sound(
+    opened: Callable[[Mapping[int, int]], AbstractContextManager[tuple[Archive, TopicReader]]],
+    fault: Unsound,
+    every: float,
+    progress: Progress,
+) -> None:
+    """The remedy is a restore from this file, so it must lack nothing that a worker committed."""
+    stops = {fault.partition: fault.offset}
+    while True:
+        try:
+            with opened(stops) as (archive, reader):
+                return _catch_up(archive, reader, every, progress)
+        except Unsound as another:
+            raise_alarm("archive_stopped", str(another))
+            stops[another.partition] = another.offset
 
 
 def _catch_up(archive: Archive, reader: TopicReader, every: float, progress: Progress) -> None:
@@ -105,15 +161,3 @@ class _Reading:
         has_moved = all(positions[at] != was for at, was in self._behind_at.items())
         self._behind_at = {at: now for at, now in positions.items() if now < ends[at]}
         return has_moved
-
-
-def _check_topic(cluster: Cluster, topic: Topic) -> bool:
-    """Whether Kafka answered."""
-    try:
-        (now,) = find_topics(cluster, topic.name)
-    except Unfinished as error:
-        _log.warning("%s", error)
-        return False
-    if now != topic:
-        raise Unsafe(f"The topic {topic.name} was made again, or given more partitions.")
-    return True

@@ -76,6 +76,8 @@ class Bookmark(msgspec.Struct):
     """The partition and offset of the record after each."""
     partitions: int | None = None
     """How many the topic began with. Adding more must not make its records look misplaced."""
+    topic_id: str | None = None
+    """Of the wallet topic that the offsets are in. Release 1 did not note it."""
     seqs: SeqsCopy = SeqsCopy()
     refused: Span | None = None
     """If a refusal parked it: what the wallet refused."""

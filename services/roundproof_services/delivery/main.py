@@ -11,14 +11,15 @@ from pathlib import Path
 from prometheus_client import Gauge
 
 from roundproof_client.connection.cluster import Cluster
-from roundproof_client.topics import find_topics
+from roundproof_client.topics import Topic, find_topics
 from roundproof_client.unpacking.aiokafka_hooks import read_any_record
 from roundproof_schemas.errors import RoundproofError, Unfinished
-from roundproof_services.delivery.bookmarks import Bookmarks
+from roundproof_services.delivery.bookmarks import Bookmark, Bookmarks
 from roundproof_services.delivery.config import Route, load_config
 from roundproof_services.delivery.saving import Saver
 from roundproof_services.delivery.sender import WebhookSender
 from roundproof_services.monitoring import Health, Heartbeat, announce, monitored
+from roundproof_services.topic_checks import CHECK_SECONDS, is_still_there
 from roundproof_services.transaction_monitor import TransactionMonitor
 
 SAVE_SECONDS = 0.5
@@ -28,7 +29,7 @@ _blocked = Gauge(
 )
 
 
-def run_delivery(cluster: Cluster, config: Path, http: str) -> None:
+def run_delivery(cluster: Cluster, config: Path, http: str, archive: Path | None = None) -> None:
     routes = load_config(config)
     (topic,) = find_topics(cluster, cluster.wallet)
     heartbeats = {operator: Heartbeat() for operator in routes}
@@ -42,10 +43,18 @@ def run_delivery(cluster: Cluster, config: Path, http: str) -> None:
         for number in range(topic.partitions):
             _blocked.labels(number).set_function(partial(transactions.blocked_seconds, number))
         senders = [
-            _resume(cluster, topic.partitions, operator, route, bookmarks)
+            _resume(cluster, topic, operator, route, bookmarks, archive)
             for operator, route in routes.items()
         ]
-        asyncio.run(_run(senders, bookmarks, heartbeats, transactions))
+        asyncio.run(
+            _run(
+                senders,
+                bookmarks,
+                heartbeats,
+                transactions,
+                partial(is_still_there, cluster, topic, may_grow=True),
+            )
+        )
 
 
 def _health(heartbeats: dict[str, Heartbeat], transactions: TransactionMonitor) -> Health:
@@ -58,16 +67,24 @@ def _health(heartbeats: dict[str, Heartbeat], transactions: TransactionMonitor) 
 
 
 def _resume(
-    cluster: Cluster, partitions: int, operator: str, route: Route, bookmarks: Bookmarks
+    cluster: Cluster,
+    topic: Topic,
+    operator: str,
+    route: Route,
+    bookmarks: Bookmarks,
+    archive: Path | None,
 ) -> WebhookSender:
     bookmark = bookmarks.read(operator)
-    bookmark.offsets = dict.fromkeys(range(partitions), 0) | bookmark.offsets
-    bookmark.partitions = bookmark.partitions or partitions
+    if bookmark.topic_id not in (None, topic.id):
+        _log.warning("The wallet topic is a new one, so all is sent to %s again.", operator)
+        bookmark = Bookmark(last_request=bookmark.last_request)
+    bookmark.offsets = dict.fromkeys(range(topic.partitions), 0) | bookmark.offsets
+    bookmark.partitions, bookmark.topic_id = bookmark.partitions or topic.partitions, topic.id
     seqs = bookmarks.read_seqs(operator, bookmark.seqs)
     _log.info("Delivery to %s is %s.", operator, "parked" if bookmark.parked else "starting")
     if any(bookmark.offsets.values()) and not seqs:
         _log.info("The topic is read from its start, once, to learn the seqs of %s.", operator)
-    return WebhookSender(cluster, operator, route, bookmark, seqs)
+    return WebhookSender(cluster, operator, route, bookmark, seqs, archive)
 
 
 async def _run(
@@ -75,12 +92,14 @@ async def _run(
     bookmarks: Bookmarks,
     heartbeats: dict[str, Heartbeat],
     transactions: TransactionMonitor,
+    check_topic: Callable[[], object],
 ) -> None:
     stopping = asyncio.Event()
     for number in (signal.SIGINT, signal.SIGTERM):
         asyncio.get_running_loop().add_signal_handler(number, stopping.set)
     try:
         async with asyncio.TaskGroup() as tasks:
+            tasks.create_task(_keep_checking(check_topic, stopping))
             for each in senders:
                 heartbeat = heartbeats[each.operator]
                 tasks.create_task(_supervise(each, bookmarks, heartbeat, transactions, stopping))
@@ -89,6 +108,14 @@ async def _run(
         while isinstance(error, ExceptionGroup):
             error = error.exceptions[0]
         raise error if isinstance(error, RoundproofError) else failed from None
+
+
+async def _keep_checking(check: Callable[[], object], stopping: asyncio.Event) -> None:
+    while True:
+        with suppress(TimeoutError):
+            await asyncio.wait_for(stopping.wait(), CHECK_SECONDS)
+            return
+        await asyncio.to_thread(check)
 
 
 async def _supervise(

@@ -9,6 +9,7 @@ import logging
 import random
 import time
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import cast
 
 from aiokafka import AIOKafkaConsumer, ConsumerRecord, TopicPartition, errors
@@ -16,12 +17,14 @@ from prometheus_client import Counter, Gauge
 
 from roundproof_client.connection.cluster import Cluster
 from roundproof_client.transactions import Ends
+from roundproof_client.wallets.archive_gate import NotArchived
 from roundproof_schemas.errors import Unsafe
 from roundproof_services.alarms import raise_alarm
 from roundproof_services.delivery.bookmarks import Bookmark, Request, Resolution, Span
 from roundproof_services.delivery.config import Route
 from roundproof_services.delivery.posting import Poster
 from roundproof_services.delivery.sequencing import CheckedRecord, Fault, Seqs
+from roundproof_services.delivery.waiting import ArchiveWait
 from roundproof_services.wallet_http import wallet_session
 
 LONGEST_BACK_OFF = 60
@@ -55,7 +58,9 @@ class WebhookSender:
         route: Route,
         bookmark: Bookmark,
         seqs: dict[int, Seqs],
+        archive: Path | None = None,
     ) -> None:
+        self._archive = archive
         self.operator = operator
         self.bookmark = bookmark
         self.seqs = seqs
@@ -162,9 +167,12 @@ class WebhookSender:
         partition, bookmark = at.partition, self.bookmark
         checker = bookmark.seq_checker(self.operator, partition, self.seqs[partition])
         batch: list[CheckedRecord] = []
+        wait = ArchiveWait(self._archive, self.operator, partition) if self._archive else None
 
         async def deliver_before(offset: int) -> None:
             if batch:
+                if wait:
+                    await _until_archived(wait, partition, batch, records)
                 await self._send(partition, batch, poster)
                 self._delivered.inc(len(batch))
                 batch.clear()
@@ -268,3 +276,14 @@ class WebhookSender:
             await asyncio.sleep(failure.retry_after + back_off * random.uniform(0.5, 1))
             back_off = min(2 * back_off, LONGEST_BACK_OFF)
             failure = await poster.post(message_id, body)
+
+
+async def _until_archived(
+    wait: ArchiveWait, partition: int, batch: list[CheckedRecord], fetched: Sequence[ConsumerRecord]
+) -> None:
+    for due in batch:
+        try:
+            await wait.until_archived(due, fetched)
+        except NotArchived as conflict:
+            why = f"{conflict} Its id is {due.identity.id}."
+            raise _Parked(why, refused=Span(partition, due.offset, due.offset)) from None

@@ -14,14 +14,14 @@ from roundproof_analysis.anomalies.monitor import AnomalyMonitor
 from roundproof_client.connection.cluster import Cluster
 from roundproof_client.follower import Follower
 from roundproof_client.reader import Record, TopicReader
-from roundproof_client.topics import Topic, find_topics
+from roundproof_client.topics import find_topics
 from roundproof_ledger.errors import NotSqlite
 from roundproof_ledger.store.store import Store
-from roundproof_schemas.errors import BadInput, Unfinished, Unsafe
+from roundproof_schemas.errors import BadInput
 from roundproof_services.monitoring import Heartbeat, announce
+from roundproof_services.topic_checks import CHECK_SECONDS, is_still_there
 
 POLL_SECONDS = 1
-CHECK_SECONDS = 10
 
 _log = logging.getLogger("roundproof.watcher")
 _raised = Counter("roundproof_watch_alarms", "Anomalies in play.", ["alarm", "pit"])
@@ -82,25 +82,14 @@ def _topic_as_it_grows(cluster: Cluster, heartbeat: Heartbeat) -> Iterator[Store
                 _copy(followers, reader.poll())
             store.commit()
             if time.monotonic() - checked_at > CHECK_SECONDS:
-                _check_topic(cluster, topic, heartbeat)
+                if is_still_there(cluster, topic):
+                    heartbeat.beat()
                 checked_at = time.monotonic()
 
 
 def _copy(followers: list[Follower], records: list[Record]) -> None:
     by_partition = defaultdict(list)
     for record in records:
-        by_partition[record.partition].append((record.offset, record.value))
+        by_partition[record.partition].append(record)
     for partition, some in by_partition.items():
         followers[partition].copy(some)
-
-
-def _check_topic(cluster: Cluster, topic: Topic, heartbeat: Heartbeat) -> None:
-    """A quiet topic and a lost broker look alike, so only an answer counts as life."""
-    try:
-        (now,) = find_topics(cluster, topic.name)
-    except Unfinished as error:
-        _log.warning("%s", error)
-        return
-    if now != topic:
-        raise Unsafe(f"The topic {topic.name} was made again, or given more partitions.")
-    heartbeat.beat()

@@ -14,6 +14,7 @@ from roundproof_client.connection.cluster import Cluster
 from roundproof_ledger.store.store import Store
 from roundproof_schemas.errors import RoundproofError, Unfinished, Unsafe
 from roundproof_services.blockages import BlockageAlarms
+from roundproof_services.worker.directory import file_of
 from roundproof_services.worker.kafka.driver import AsFetched, BatchApp, NoTables
 from roundproof_services.worker.kafka.feed import Batch, Feed
 from roundproof_services.worker.kafka.kafka_log import KafkaLog
@@ -48,9 +49,11 @@ class Worker:
         setting_alarms: SettingAlarms,
         *,
         checks_clocks: bool,
+        is_restored: bool,
     ) -> None:
         self.rebuilding = asyncio.Lock()
         self.checks_clocks = checks_clocks
+        self.is_restored = is_restored
         self._cluster = cluster
         self._folder = folder
         self._layout = layout
@@ -190,7 +193,7 @@ class Worker:
             if number >= self._layout.partitions:
                 self._finish(self._layout.changed_count(number + 1))
                 return
-            path = self._folder / f"partition-{number}.ledger"
+            path = file_of(self._folder, number)
             generation = self._app.consumer_generation_id
             partition_task = PartitionTask(self, path, self._layout.source(number), generation)
             self._partition_tasks[partition_task] = asyncio.create_task(partition_task.run())

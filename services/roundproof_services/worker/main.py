@@ -8,22 +8,25 @@ from roundproof_client.connection.cluster import Cluster
 from roundproof_client.unpacking.aiokafka_hooks import read_any_record
 from roundproof_services.monitoring import monitored
 from roundproof_services.worker.app import Timing, Worker
+from roundproof_services.worker.directory import adopt_restored_topics, own_directory
 from roundproof_services.worker.monitoring import telemetry
 from roundproof_services.worker.monitoring.weak_settings import SettingAlarms
-from roundproof_services.worker.safety import check_history, check_topics, own_directory
+from roundproof_services.worker.safety import check_history, check_topics
 
 
 def run_worker(
     cluster: Cluster, folder: Path, http: str, timing: Timing, *, checks_clocks: bool
 ) -> None:
     async def run() -> None:
-        await Worker(cluster, folder, layout, timing, alarms, checks_clocks=checks_clocks).run()
+        setting = cluster, folder, layout, timing, alarms
+        await Worker(*setting, checks_clocks=checks_clocks, is_restored=is_restored).run()
 
     read_any_record()
     with own_directory(folder):
         alarms = SettingAlarms(cluster)
         layout = check_topics(cluster, alarms=alarms)
-        check_history(cluster, layout)
+        if is_restored := check_history(cluster, layout) is not None:
+            adopt_restored_topics(cluster, folder)
         telemetry.start(layout.partitions)
         with monitored(http, partial(telemetry.health, timing.stuck)) as address:
             (folder / "http-address").write_text(f"{address}\n")

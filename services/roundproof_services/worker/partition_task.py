@@ -30,6 +30,7 @@ class Host(Protocol):
 
     rebuilding: asyncio.Lock
     checks_clocks: bool
+    is_restored: bool
 
     async def still_owns(self, partition_task: "PartitionTask") -> bool: ...
     def new_log(self, partition: int) -> Log: ...
@@ -84,7 +85,8 @@ class PartitionTask:
             except (DamagedFile, NotLedger, Tampered) as damage:
                 if self._is_fresh_copy:
                     raise Unsafe(
-                        f"{damage} It came from the ledger topic: restore that from a backup."
+                        f"{damage} It came from the ledger topic: fill new topics with "
+                        "`roundproof restore`."
                     ) from damage
                 self._set_aside(damage)
                 self._is_fresh_copy = True
@@ -104,6 +106,7 @@ class PartitionTask:
                         store,
                         log,
                         self._source,
+                        is_restored=self._host.is_restored,
                         checks_clocks=self._host.checks_clocks,
                         progress=self._progress,
                     )

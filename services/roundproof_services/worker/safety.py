@@ -1,14 +1,11 @@
-"""What must be true of the cluster and the directory before a worker may move money."""
+"""What must be true of the cluster before a worker may move money."""
 
-import fcntl
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
-from pathlib import Path
 
 from roundproof_client.connection.cluster import Cluster
 from roundproof_client.follower import entry_in
 from roundproof_client.reader import Record, TopicReader
+from roundproof_client.restored.plans import RestorePlan, check_finished, plan_in
 from roundproof_client.topics import (
     KEEP_FOR_EVER,
     Topic,
@@ -17,7 +14,7 @@ from roundproof_client.topics import (
     read_settings,
 )
 from roundproof_schemas.entries import GenesisEntry, SourcePartition
-from roundproof_schemas.errors import BadInput, Unsafe
+from roundproof_schemas.errors import Unsafe
 from roundproof_services.worker.monitoring.weak_settings import SettingAlarms
 
 SMALLEST_MESSAGE_LIMIT = 1_001_000
@@ -36,8 +33,8 @@ class Layout:
     def changed_count(self, now: int) -> Unsafe:
         return Unsafe(
             f"The topics had {self.partitions} partitions and one now has {now}, which would move "
-            "pits away from their ledgers. Restore the topics from a backup, or finish the open "
-            "rounds and start new pits under a new --prefix."
+            "pits away from their ledgers. Fill new topics, under a new --prefix, with "
+            "`roundproof restore`."
         )
 
     def check_against(self, earlier: "Layout") -> None:
@@ -47,23 +44,8 @@ class Layout:
             if topic_id != earlier.topic_ids.get(role):
                 raise Unsafe(
                     f"The {role} topic was deleted and made again, so its offsets no longer mean "
-                    "what the ledger says. Restore it from a backup, or start under a new --prefix."
+                    "what the ledger says. Fill new topics with `roundproof restore`."
                 )
-
-
-@contextmanager
-def own_directory(folder: Path) -> Iterator[None]:
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        lock = (folder / "worker.lock").open("a")
-    except OSError as error:
-        raise BadInput(f"{folder} cannot be a worker's directory: {error.strerror}.") from None
-    with lock:
-        try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise Unsafe(f"Another worker is using {folder}; give each its own --dir.") from None
-        yield
 
 
 def check_topics(
@@ -86,21 +68,29 @@ def check_topics(
     return layout
 
 
-def check_history(cluster: Cluster, layout: Layout) -> None:
-    """Of every partition, not only our own: a new one would otherwise start a second ledger."""
+def check_history(cluster: Cluster, layout: Layout) -> RestorePlan | None:
+    """Of every partition, not only our own: a new one would otherwise start a second ledger.
+
+    Gives the plan of the restore that filled the topics, if one did.
+    """
     ledger, wallet = find_topics(cluster, cluster.ledger, cluster.wallet)
     paid = _first_records(cluster, wallet)  # Read first: a running worker only adds to the ledger.
     first_entries = _first_records(cluster, ledger)
+    plans = []
     for record in first_entries.values():
-        first = entry_in(record)
-        if isinstance(first, GenesisEntry) and first.source:
-            layout.check_against(Layout(first.source.partitions, first.source.topic_ids))
+        first, plan = entry_in(record), plan_in(record)
+        if began := plan or (first.source if isinstance(first, GenesisEntry) else None):
+            layout.check_against(Layout(began.partitions, began.topic_ids))
+        if plan and plan not in plans:
+            check_finished(cluster, ledger, plan)
+            plans.append(plan)
     if orphans := sorted(paid.keys() - first_entries.keys()):
         raise Unsafe(
             f"Partition {orphans[0]} of {wallet.name} has instructions and {ledger.name} has no "
-            "entries for them, so settling would pay them again. Restore the ledger topic from a "
-            "backup, or start under a new --prefix."
+            "entries for them, so settling would pay them again. Fill new topics with "
+            "`roundproof restore`."
         )
+    return plans[0] if plans else None
 
 
 def _check_settings(cluster: Cluster, topic: str, settings: dict[str, str]) -> None:
@@ -115,10 +105,5 @@ def _check_settings(cluster: Cluster, topic: str, settings: dict[str, str]) -> N
 
 
 def _first_records(cluster: Cluster, topic: Topic) -> dict[int, Record]:
-    firsts: dict[int, Record] = {}
     with TopicReader(cluster, topic, "oldest") as reader:
-        for records in reader.until_now():
-            for record in records:
-                if firsts.setdefault(record.partition, record) is record:
-                    reader.drop(record.partition)
-    return firsts
+        return reader.first_records()

@@ -16,6 +16,10 @@ from collections.abc import Callable
 from contextlib import nullcontext
 
 from roundproof_client.follower import Follower
+from roundproof_client.reader import Record
+from roundproof_client.restored.headers import LAST_COPY, is_copy, wallet_headers
+from roundproof_client.restored.plans import half_restored
+from roundproof_client.unpacking.batches import Headers
 from roundproof_ledger.codec import instruction_in
 from roundproof_ledger.store.store import NewEntries, Position, Store
 from roundproof_ledger.writer import LedgerWriter
@@ -29,7 +33,7 @@ from roundproof_schemas.entries import (
 from roundproof_schemas.errors import Tampered
 from roundproof_services.worker.arrivals import Arrivals
 from roundproof_services.worker.intake import Intake
-from roundproof_services.worker.kafka.log import Incoming, Log, LogTrouble, Transaction
+from roundproof_services.worker.kafka.log import Incoming, Log, LogTrouble, Outgoing, Transaction
 from roundproof_services.worker.sweeps import Sweeps, meter_record
 from roundproof_services.worker.tally import Tally
 from roundproof_services.worker.time_slices import TimeSlices
@@ -46,12 +50,14 @@ class Settler:
         log: Log,
         source: SourcePartition,
         *,
+        is_restored: bool = False,
         checks_clocks: bool = True,
         progress: Callable[[], None] = lambda: None,
     ) -> None:
         self.store = store
         self.next_event = 0
         self._log = log
+        self._wallet_headers = wallet_headers(source.topic_ids) if is_restored else []
         self._progress = progress
         self._slices = TimeSlices(progress)
         self._follower = Follower(store, source.partition)
@@ -70,14 +76,20 @@ class Settler:
         await self._slices.run(self.store.check_if_needed())
         self._next_entry = end = await self._log.end()
         follower.check_length(end)
+        last: Record | None = None
         async with one_at_a_time if end - follower.start > LONG_CATCH_UP else nullcontext():
             async for records in self._log.read(follower.start, end):
                 follower.copy(records)
+                last = records[-1] if records else last
                 self.store.commit()
                 self._progress()
         follower.check_compared()
         self.store.commit()
-        self.next_event = self._event_after(follower.last) if follower.last else 0
+        if last and is_copy(last.headers):  # Its offset is of another events topic.
+            if LAST_COPY not in last.headers:
+                raise half_restored("the ledger topic")
+        elif follower.last:
+            self.next_event = self._event_after(follower.last)
 
     async def settle(self, records: deque[Incoming]) -> Tally:
         """Commit one transaction's worth from the front of `records`."""
@@ -110,7 +122,7 @@ class Settler:
             await self._intake.take(records, transaction, TRANSACTION_BYTES - transaction.size)
             new = self.store.take_new()
             tally.add(new.entries)
-            _add_entries(transaction, new)
+            _add_entries(transaction, new, self._wallet_headers)
         transaction.meters = [each for pit in tally.pits if (each := meter_record(self.store, pit))]
         return transaction, tally
 
@@ -137,11 +149,11 @@ class Settler:
         return landing.offset + 1
 
 
-def _add_entries(transaction: Transaction, new: NewEntries) -> None:
+def _add_entries(transaction: Transaction, new: NewEntries, headers: Headers) -> None:
     for entry, data in zip(new.entries, new.data, strict=True):
         key = entry.pit.encode()
         if type(entry) is InstructionEntry:
-            transaction.instructions.append((key, instruction_in(data) or b""))
+            transaction.instructions.append(Outgoing(key, instruction_in(data), headers))
         elif type(entry) is ForwardEntry:
             transaction.forward_entries.append((len(transaction.entries), entry.to_partition))
         transaction.entries.append((key, data))

@@ -7,6 +7,7 @@ import pytest
 from benchmarks.alarms import lacking_a_card, only_cut
 from roundproof_analysis.anomalies.monitor import AnomalyMonitor
 from roundproof_client.follower import Follower
+from roundproof_client.reader import Record
 from roundproof_ledger.store.store import Store
 from roundproof_replay.wording import Words
 from roundproof_schemas.errors import Tampered
@@ -148,7 +149,7 @@ def test_a_copy_that_grows_an_entry_at_a_time_gives_the_same_anomalies():
     with Store.scratch() as copy:
         follower = Follower(copy, 0)
         for seq, data in night.store.entries("main"):
-            follower.copy([(seq - 1, data)])
+            follower.copy([Record(0, seq - 1, None, data)])
             found += monitor.poll(copy)
     assert found == night.anomalies()
     assert [each.rounds[0] for each in found if each.kind == "factory_order"] == rounds

@@ -146,7 +146,7 @@ def _lost(partition: TopicPartition, feed: Feed) -> Unsafe:
     return Unsafe(
         f"Partition {partition.partition} of {partition.topic} does not hold offset "
         f"{feed.fetched_to}, the next to settle: events were deleted before they were settled. "
-        "Restore the topic from a backup, and set its retention to -1."
+        "Fill new topics with `roundproof restore`, and have the game servers publish again."
     )
 
 

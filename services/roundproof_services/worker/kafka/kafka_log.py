@@ -11,8 +11,9 @@ from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, TopicPartition, errors
 
 from roundproof_client.connection.cluster import Cluster
 from roundproof_client.origins import LANDED_HEADER
+from roundproof_client.reader import Record
 from roundproof_schemas.errors import Unsafe
-from roundproof_services.worker.kafka.log import LogTrouble, Outgoing, Transaction
+from roundproof_services.worker.kafka.log import Keyed, LogTrouble, Outgoing, Transaction
 
 BATCH_BYTES = 900_000
 """Under the megabyte that a broker takes by default."""
@@ -54,7 +55,7 @@ class KafkaLog:
             self._consumer.pause(self._ledger)
             return int((await self._consumer.end_offsets([self._ledger]))[self._ledger])
 
-    async def read(self, start: int, end: int) -> AsyncIterator[list[tuple[int, bytes]]]:
+    async def read(self, start: int, end: int) -> AsyncIterator[list[Record]]:
         consumer, position = self._consumer, start
         consumer.seek(self._ledger, start)
         consumer.resume(self._ledger)
@@ -64,7 +65,11 @@ class KafkaLog:
                     fetched = await consumer.getmany(timeout_ms=20, max_records=2000)
                 position = await consumer.position(self._ledger)
             records = fetched.get(self._ledger, [])
-            yield [(each.offset, each.value or b"") for each in records if each.offset < end]
+            yield [
+                Record(self._partition, each.offset, None, each.value or b"", -1, each.headers)
+                for each in records
+                if each.offset < end
+            ]
             await asyncio.sleep(0)  # Let the other partitions settle.
         await consumer.stop()
 
@@ -140,14 +145,14 @@ class KafkaLog:
                 for home, forwards in transaction.forwards.items()
             }
         landed = {home: chain.from_iterable(task.result()) for home, task in sent.items()}
-        entries: list[tuple[bytes, bytes] | Outgoing] = list(transaction.entries)
+        entries = list(transaction.entries)
         for place, home in transaction.forward_entries:
             header = LANDED_HEADER, b"%d" % next(landed[home])
-            entries[place] = Outgoing(*transaction.entries[place], [header])
+            entries[place] = Outgoing(entries[place][0], entries[place][1], [header])
         return await self._send(self._cluster.ledger, self._partition, entries)
 
     async def _send(
-        self, topic: str, partition: int, records: Sequence[tuple[bytes, bytes] | Outgoing]
+        self, topic: str, partition: int, records: Sequence[Keyed | Outgoing]
     ) -> list[range]:
         """Gives the offsets of each batch."""
         offsets = []
@@ -156,9 +161,7 @@ class KafkaLog:
             offsets.append(range(stored.offset, stored.offset + count))
         return offsets
 
-    def _batches(
-        self, records: Sequence[tuple[bytes, bytes] | Outgoing]
-    ) -> Iterator[tuple[Any, int]]:
+    def _batches(self, records: Sequence[Keyed | Outgoing]) -> Iterator[tuple[Any, int]]:
         batch = self._producer.create_batch()
         now, count = int(time.time() * 1000), 0
         for record in records:
@@ -188,8 +191,7 @@ class KafkaLog:
         if isinstance(error, errors.OffsetOutOfRangeError):
             return Unsafe(
                 f"Partition {self._partition} of {self._cluster.ledger} no longer holds entries "
-                "that this worker needs. Restore the topic from a backup, and set its retention "
-                "to -1."
+                "that this worker needs. Fill new topics with `roundproof restore`."
             )
         return LogTrouble(
             "Kafka did not answer" if isinstance(error, TimeoutError) else repr(error)

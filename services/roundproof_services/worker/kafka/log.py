@@ -4,6 +4,7 @@ from collections.abc import AsyncIterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol
 
+from roundproof_client.reader import Record
 from roundproof_client.unpacking.batches import Headers
 
 
@@ -30,13 +31,17 @@ class Outgoing(NamedTuple):
     headers: Headers = ()
 
 
+Keyed = tuple[bytes, bytes]
+"""A key and a value, which is cheaper to make than an `Outgoing`."""
+
+
 @dataclass(slots=True)
 class Transaction:
     """All of this is committed, or none of it."""
 
-    entries: list[tuple[bytes, bytes]] = field(default_factory=list)
-    instructions: list[tuple[bytes, bytes]] = field(default_factory=list)
-    meters: list[tuple[bytes, bytes]] = field(default_factory=list)
+    entries: list[Keyed | Outgoing] = field(default_factory=list)
+    instructions: list[Keyed | Outgoing] = field(default_factory=list)
+    meters: list[Keyed] = field(default_factory=list)
     forwards: dict[int, list[Outgoing]] = field(default_factory=dict)
     """By the partition of the events topic that they belong on."""
     forward_entries: list[tuple[int, int]] = field(default_factory=list)
@@ -59,8 +64,8 @@ class Log(Protocol):
     async def end(self) -> int:
         """Where the ledger partition's committed records end."""
 
-    def read(self, start: int, end: int) -> AsyncIterator[list[tuple[int, bytes]]]:
-        """Committed entries, with their offsets."""
+    def read(self, start: int, end: int) -> AsyncIterator[list[Record]]:
+        """Committed entries."""
 
     async def send(self, transaction: Transaction) -> tuple[int, int]:
         """Begin, and wait until all is stored. Gives the first and last entry's offset."""

@@ -1,0 +1,1 @@
+"""Reading topics that `restore` has filled."""

@@ -1,0 +1,1 @@
+"""What a wallet needs to read its instructions."""

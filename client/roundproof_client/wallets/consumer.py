@@ -1,0 +1,232 @@
+"""Reading instructions from the wallet topic, for wallets."""
+
+import logging
+import time
+from collections import deque
+from collections.abc import Iterable, Iterator
+from functools import partial
+from os import PathLike
+from pathlib import Path
+from typing import Self
+
+from pydantic import ValidationError
+
+from roundproof_client.connection.clients import PATIENCE_SECONDS, partition_of
+from roundproof_client.connection.cluster import Cluster
+from roundproof_client.reader import Record, TopicReader
+from roundproof_client.restored.headers import restored_topic_in
+from roundproof_client.topics import Topic, find_topics
+from roundproof_client.wallets.archive_gate import RETRY_SECONDS, ArchiveGate
+from roundproof_client.wallets.positions import (
+    Marks,
+    WalletPosition,
+    carry_over,
+    is_marked,
+    stream_of,
+)
+from roundproof_schemas.display import printable
+from roundproof_schemas.errors import Unfinished, Unsafe
+from roundproof_schemas.wallet import Instruction
+
+_alarms = logging.getLogger("roundproof.alarm")
+Due = tuple[Instruction, WalletPosition]
+
+
+class WalletConsumer:
+    """Committed instructions after `positions`, to be applied in the order given. For one thread.
+
+    Kafka keeps nothing for it, so only the wallet's own database says what has been applied.
+    At a gap in `seq` it gives all that came before, then raises `Unsafe` on every call. With
+    `after_archive`, it gives an instruction only once that archive file holds it.
+    """
+
+    def __init__(
+        self,
+        kafka: str | None = None,
+        *,
+        prefix: str | None = None,
+        operator: str | None = None,
+        positions: Iterable[WalletPosition] = (),
+        after_archive: str | PathLike[str] | None = None,
+    ) -> None:
+        self._cluster = cluster = Cluster.at(kafka, prefix)
+        self._restored_to: bytes | None = None
+        self._operator = operator
+        self._gate = None if after_archive is None else ArchiveGate(Path(after_archive), operator)
+        self._latest = {
+            (each.pit, each.operator): each
+            for each in sorted(positions, key=lambda each: each.seq)
+            if operator in (None, each.operator)
+        }
+        (self._topic,) = find_topics(cluster, cluster.wallet)
+        self._marks = Marks(self._topic)
+        self._new_reader = partial(TopicReader, cluster, self._topic, "oldest")
+        self._are_anchors_marked = any(map(is_marked, self._latest.values()))
+        self._to_carry_over = self._take_out_others_positions()
+        self._anchors = self._furthest_positions()
+        self._fetched: deque[Record] = deque()
+        self._reader = self._new_reader()
+        for anchor in self._anchors.values():
+            self._reader.seek(anchor.partition, anchor.offset)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._reader.close()
+
+    def __iter__(self) -> Iterator[Due]:
+        """Each instruction with its position, for ever."""
+        while True:
+            yield from self.poll()
+
+    def poll(self, seconds: float = 0.2) -> Iterator[Due]:
+        """What has arrived, waiting this long for it. What you do not take comes next time."""
+        self._carry_over()
+        if not self._fetched:
+            self._fetched.extend(self._reader.poll(seconds))
+        return self._take(seconds)
+
+    def until_now(self) -> Iterator[Due]:
+        """All that is committed so far. Raises `Unfinished` if the archive keeps it waiting."""
+        self._carry_over()
+        yield from self._take_all()
+        resume = self._reader.positions()
+        try:
+            for records in self._reader.until_now():
+                self._fetched.extend(records)
+                resume |= {record.partition: record.offset + 1 for record in records}
+                yield from self._take_all()
+        finally:
+            for partition, offset in resume.items():  # The reader may have fetched beyond "now".
+                self._reader.seek(partition, offset)
+        for anchor in self._anchors.values():
+            raise _foreign(anchor, self._topic)
+
+    def _take_out_others_positions(self) -> list[WalletPosition]:
+        """On a restored topic, those of other clusters. The rest lose their marks."""
+        given = list(self._latest.values())
+        if not (given and (self._are_anchors_marked or self._is_restored())):
+            return []
+        own = filter(None, map(self._marks.own, given))
+        self._latest = {(each.pit, each.operator): each for each in own}
+        return [each for each in given if (each.pit, each.operator) not in self._latest]
+
+    def _is_restored(self) -> bool:
+        with self._new_reader() as reader:
+            return any(restored_topic_in(each.headers) for each in reader.first_records().values())
+
+    def _carry_over(self) -> None:
+        """A wallet that has gone past a partition's copies has been through this before."""
+        if not self._to_carry_over:
+            return
+        unseen = []
+        for old in self._to_carry_over:
+            if (home := partition_of(old.pit, self._topic.partitions)) in self._anchors:
+                self._latest[old.pit, old.operator] = old._replace(partition=home, offset=-1)
+            else:
+                unseen.append(old)
+        with self._new_reader() as reader:
+            positions, starts = carry_over(reader, self._topic, unseen, self._operator)
+        self._latest |= {(each.pit, each.operator): each for each in positions}
+        for partition, offset in starts.items():
+            self._reader.seek(partition, offset)
+        self._to_carry_over = []
+
+    def _furthest_positions(self) -> dict[int, WalletPosition]:
+        """Each partition is read again from its last applied record, to see that it is there."""
+        furthest = {}
+        for position in sorted(self._latest.values(), key=lambda each: each.offset):
+            if not 0 <= position.partition < self._topic.partitions or position.offset < 0:
+                raise _foreign(position, self._topic)
+            if self._operator is not None or position.all_operators:
+                furthest[position.partition] = position
+        return furthest
+
+    def _take_all(self) -> Iterator[Due]:
+        yield from self._take(PATIENCE_SECONDS)
+        if self._gate and self._fetched:
+            raise Unfinished(f"Instructions are waiting for the archive. {self._gate.why}")
+
+    def _take(self, patience: float) -> Iterator[Due]:
+        while self._fetched:
+            record = self._fetched[0]
+            due = self._judge(record)
+            if due and not self._is_archived(record, patience):
+                return
+            self._fetched.popleft()  # Only now, so that a record that raises is never passed.
+            if due:
+                instruction, position = due
+                self._latest[position.pit, position.operator] = position
+                yield instruction, self._marks.marked(position, record)
+
+    def _is_archived(self, record: Record, patience: float) -> bool:
+        gate = self._gate
+        if gate is None or gate.has_seen(record.value):
+            return True
+        deadline = time.monotonic() + patience
+        while not gate.holds(record.value, (each.value for each in self._fetched)):
+            if message := gate.stall():
+                _alarms.warning("ALARM archive_stalled: %s", message)
+            if time.monotonic() >= deadline:
+                return False
+            time.sleep(RETRY_SECONDS)
+        return True
+
+    def _check_topic(self, restored_to: bytes | None) -> None:
+        """Kafka lets a reader go on, at its old offset, in a new topic of the same name."""
+        if find_topics(self._cluster, self._topic.name)[0].id != self._topic.id:
+            raise Unsafe(
+                f"{self._topic.name} was made again while it was being read. Open a new "
+                "WalletConsumer with the wallet's stored positions."
+            )
+        self._restored_to = restored_to
+
+    def _judge(self, record: Record) -> Due | None:
+        if (restored_to := restored_topic_in(record.headers)) != self._restored_to:
+            self._check_topic(restored_to)
+        instruction = _instruction_in(record, self._topic)
+        stream = instruction.pit, instruction.operator
+        place = record.partition, record.offset
+        position = WalletPosition(*stream, instruction.seq, *place, self._operator is None)
+        if anchor := self._anchors.get(record.partition):
+            is_its_kind = bool(restored_to) == self._are_anchors_marked
+            if position._replace(all_operators=anchor.all_operators) != anchor or not is_its_kind:
+                raise _foreign(anchor, self._topic)
+            del self._anchors[record.partition]
+        if self._operator not in (None, instruction.operator):
+            return None
+        latest = self._latest.get(stream)
+        if latest and position.seq <= latest.seq and position.offset <= latest.offset:
+            return None
+        expected = latest.seq + 1 if latest else 1
+        if position.seq != expected:
+            raise Unsafe(
+                f"{stream_of(position)} needs seq {expected} next, but offset {record.offset} of "
+                f"partition {record.partition} holds seq {position.seq}; compare the wallet with "
+                "`roundproof export wallet` before going on."
+            )
+        return instruction, position
+
+
+def _instruction_in(record: Record, topic: Topic) -> Instruction:
+    try:
+        return Instruction.model_validate_json(record.value, strict=True)
+    except ValidationError as error:
+        first = error.errors()[0]
+        cause = ": ".join([*map(str, first["loc"]), first["msg"]])
+        raise Unsafe(
+            f"Offset {record.offset} of partition {record.partition} of {topic.name} is not an "
+            f"instruction ({printable(cause)}); only workers may write to that topic."
+        ) from None
+
+
+def _foreign(position: WalletPosition, topic: Topic) -> Unsafe:
+    return Unsafe(
+        f"{stream_of(position)} was applied up to seq {position.seq}, which {topic.name} does "
+        f"not hold at offset {position.offset} of partition {position.partition}; check that the "
+        "positions came from this cluster and prefix."
+    )

@@ -1,0 +1,120 @@
+"""How far a wallet has got, and what that is worth on a restored topic.
+
+Wallets store a position as six values, so it cannot gain a topic's id. Two clusters may well hold
+one `seq` at one offset, though, for different money. So on a restored topic, the high bits of a
+position's offset say which topic it is of. A position from any other is carried over by its `seq`.
+"""
+
+from collections.abc import Iterable
+from hashlib import sha256
+from typing import NamedTuple
+
+import msgspec
+
+from roundproof_client.connection.clients import partition_of
+from roundproof_client.reader import Record, TopicReader
+from roundproof_client.restored.headers import LATER_COPY, is_copy, restored_topic_in
+from roundproof_client.topics import Topic
+from roundproof_schemas.display import printable
+from roundproof_schemas.errors import Unsafe
+
+_OFFSET_BITS, _MARK_BITS = 40, 23
+_OF_FIRST_CLUSTER, _OF_A_COPY, _OF_A_LATER_COPY, _FIRST_TOPIC_MARK = range(4)
+
+
+class WalletPosition(NamedTuple):
+    """Store the latest for each pit and operator, in the transaction that moves the money."""
+
+    pit: str
+    operator: str
+    seq: int
+    partition: int
+    offset: int
+    all_operators: bool
+    """Whether other operators' earlier instructions were read too, and not passed over."""
+
+
+class _Numbered(msgspec.Struct):
+    pit: str
+    operator: str
+    seq: int
+
+
+_numbered_in = msgspec.json.Decoder(_Numbered).decode
+
+
+class Marks:
+    """Those of one topic."""
+
+    def __init__(self, topic: Topic) -> None:
+        count = (1 << _MARK_BITS) - _FIRST_TOPIC_MARK
+        self._own = _FIRST_TOPIC_MARK + int.from_bytes(sha256(topic.id.encode()).digest()) % count
+
+    def marked(self, position: WalletPosition, record: Record) -> WalletPosition:
+        if not restored_topic_in(record.headers):
+            return position
+        mark = self._own
+        if is_copy(record.headers):
+            mark = _OF_A_LATER_COPY if LATER_COPY in record.headers else _OF_A_COPY
+        return position._replace(offset=mark << _OFFSET_BITS | position.offset)
+
+    def own(self, position: WalletPosition) -> WalletPosition | None:
+        """With its plain offset, if it is of an instruction that was first written here."""
+        mark, offset = divmod(position.offset, 1 << _OFFSET_BITS)
+        return position._replace(offset=offset) if mark == self._own else None
+
+
+def is_marked(position: WalletPosition) -> bool:
+    return position.offset >> _OFFSET_BITS > _OF_FIRST_CLUSTER
+
+
+def carry_over(
+    reader: TopicReader, topic: Topic, positions: Iterable[WalletPosition], operator: str | None
+) -> tuple[list[WalletPosition], dict[int, int]]:
+    """The same positions on this topic, and by partition the first offset that may be due.
+
+    Raises if the restore did not reach one of them.
+    """
+    wanted = {(each.pit, each.operator): each for each in positions}
+    reached = dict.fromkeys(wanted, 0)
+    found: list[WalletPosition] = []
+    starts: dict[int, int] = {}
+    for partition in sorted({partition_of(pit, topic.partitions) for pit, _ in wanted}):
+        start, is_fixed = 0, False
+        for record in reader.between({partition: reader.span(partition)}):
+            if not (numbered := _copied_in(record)):
+                break
+            old = wanted.get(stream := (numbered.pit, numbered.operator))
+            is_applied = old is not None and numbered.seq <= old.seq
+            is_fixed |= operator in (None, numbered.operator) and not is_applied
+            start = start if is_fixed else record.offset + 1
+            if old and is_applied and _may_have_applied(old, record):
+                reached[stream] = numbered.seq
+                if numbered.seq == old.seq:
+                    found.append(old._replace(partition=partition, offset=record.offset))
+        starts[partition] = start
+    for stream, old in wanted.items():
+        if reached[stream] < old.seq:
+            raise Unsafe(
+                f"{stream_of(old)} was applied up to seq {old.seq} on another cluster, and "
+                f"{topic.name} was restored only up to seq {reached[stream]}. Going on would skip "
+                "other instructions with those numbers. Unless the restore is still running, take "
+                f"back what was applied after seq {reached[stream]}, and set the position to that."
+            )
+    return found, starts
+
+
+def stream_of(position: WalletPosition) -> str:
+    return printable(f"Operator {position.operator} in pit {position.pit}")
+
+
+def _copied_in(record: Record) -> _Numbered | None:
+    try:
+        return _numbered_in(record.value) if is_copy(record.headers) else None
+    except ValueError:
+        return None
+
+
+def _may_have_applied(old: WalletPosition, copy: Record) -> bool:
+    """A wallet that has read only the first cluster cannot have had what a second one wrote."""
+    return LATER_COPY not in copy.headers or old.offset >> _OFFSET_BITS > _OF_A_COPY

@@ -1,0 +1,103 @@
+"""What there is to restore: of each pit, the longest audited copy, if no other contradicts it."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+from roundproof_ledger.proofs.checkpoints import Checkpoint
+from roundproof_ledger.proofs.tree import Tree
+from roundproof_ledger.sources import FileSource, Progress, reading
+from roundproof_ledger.store.head import Head
+from roundproof_ledger.store.store import Store
+from roundproof_replay.audit.audit import audit_store
+from roundproof_replay.findings import verdict_of
+from roundproof_replay.trust import Signed, Trust
+from roundproof_schemas.errors import BadInput, Tampered, Unfinished
+from roundproof_services.worker.directory import files_in
+
+
+class PitCopy(NamedTuple):
+    path: Path
+    store: Store
+    head: Head
+    signed: Signed | None = None
+    """The largest trusted checkpoint that any source has of it."""
+
+
+def longest_copies(
+    stack: ExitStack, sources: Sequence[Path], trust: Trust | None, progress: Progress
+) -> list[PitCopy]:
+    """In the order of their names. They can be read until `stack` ends, and do not grow."""
+    copies: defaultdict[str, list[PitCopy]] = defaultdict(list)
+    for path in dict.fromkeys(file for source in sources for file in _files_of(source)):
+        with _about(path):
+            store = stack.enter_context(reading(FileSource(path)))
+            _audit(store, progress)
+            for head in filter(None, map(store.head, store.pits())):
+                copies[head.pit].append(PitCopy(path, store, head))
+    if not copies:
+        raise BadInput("The sources hold no entries, so there is nothing to restore.")
+    for checkpoint in trust.checkpoints if trust else ():
+        if checkpoint.pit not in copies:
+            raise Unfinished(f"A checkpoint is of pit {checkpoint.pit}, which no source holds.")
+    return [_longest(copies[pit], trust) for pit in sorted(copies)]
+
+
+def _files_of(source: Path) -> list[Path]:
+    if not source.is_dir():
+        return [source]
+    if not (files := files_in(source)):
+        raise BadInput(f"{source} is no worker's directory: it has no file partition-N.ledger.")
+    return files
+
+
+@contextmanager
+def _about(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except Tampered as error:
+        raise Tampered(None, None, f"{path} does not pass its audit. {error}") from None
+    except Unfinished as error:
+        raise Unfinished(f"{path} cannot be audited to its end. {error}") from None
+
+
+def _audit(store: Store, progress: Progress) -> None:
+    if findings := audit_store(store, None, None, progress).findings:
+        if verdict_of(findings) == "incomplete":
+            raise Unfinished(findings[0].problem)
+        problem = next(each.problem for each in findings if each.verdict != "incomplete")
+        raise Tampered(None, None, problem)
+
+
+def _longest(copies: list[PitCopy], trust: Trust | None) -> PitCopy:
+    longest = max(copies, key=lambda each: each.head.size)
+    pit, tree = longest.head.pit, Tree(longest.store, longest.head.pit)
+    for other in copies:
+        if tree.root(other.head.size) != other.head.root:
+            raise _fork(longest, other)
+    if trust is None:
+        return longest
+    kept = [Checkpoint.latest(each.store, pit) for each in copies]
+    given = [each for each in trust.checkpoints if each.pit == pit]
+    signed = [trust.believe(each) for each in (*given, *kept) if each]
+    if not signed and ":" not in pit:  # A stray ledger holds no money.
+        raise Unfinished(
+            f"No source has a checkpoint of pit {pit}, so --trust proves nothing of it."
+        )
+    for each in signed:
+        each.checkpoint.check_root(tree, longest.head.size)
+    return longest._replace(signed=max(signed, key=lambda s: s.checkpoint.size, default=None))
+
+
+def _fork(one: PitCopy, other: PitCopy) -> Tampered:
+    pit = one.head.pit
+    pairs = zip(one.store.entries(pit), other.store.entries(pit), strict=False)
+    seq = next(ours[0] for ours, theirs in pairs if ours != theirs)
+    return Tampered(
+        None,
+        None,
+        f"The copies of pit {pit} fork: {one.path} and {other.path} differ from entry {seq} on. "
+        "Find out which history the wallets were paid from, and leave the other source out.",
+    )

@@ -1,0 +1,22 @@
+"""A service that follows a topic looks now and then whether it is still the same one."""
+
+import logging
+
+from roundproof_client.connection.cluster import Cluster
+from roundproof_client.topics import Topic, find_topics
+from roundproof_schemas.errors import Unfinished, Unsafe
+
+CHECK_SECONDS = 10
+_log = logging.getLogger("roundproof.topics")
+
+
+def is_still_there(cluster: Cluster, topic: Topic, *, may_grow: bool = False) -> bool:
+    """A quiet topic and a lost broker look alike, so only an answer from Kafka counts."""
+    try:
+        (now,) = find_topics(cluster, topic.name)
+    except Unfinished as error:
+        _log.warning("%s", error)
+        return False
+    if now.id != topic.id or (now.partitions != topic.partitions and not may_grow):
+        raise Unsafe(f"The topic {topic.name} was made again, or given more partitions.")
+    return True
