@@ -13,6 +13,12 @@ from tests.support.deliveries import in_background
 
 SECRET = "whsec_" + "c2VjcmV0" * 4
 OPENING_BALANCE = 1234
+CONFLICT_ANSWERS = {
+    "freezes_at_a_conflict": 422,
+    "is_busy_at_a_conflict": 409,
+    "breaks_at_a_conflict": 500,
+    "hangs_up_at_a_conflict": "nothing",
+}
 
 
 class Wallet(ThreadingHTTPServer):
@@ -25,6 +31,7 @@ class Wallet(ThreadingHTTPServer):
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.balance = OPENING_BALANCE
         self.seen, self.requests, self.seqs = [], [], {}
+        self.amounts, self.is_frozen = {}, False
         self.lock = threading.Lock()
 
     def trusts(self, headers, body):
@@ -47,6 +54,19 @@ class Wallet(ThreadingHTTPServer):
             "refuses_repeats": sent["id"] in self.seen,
             "minds_seq": sent["seq"] > self.seqs.get(sent["pit"], 0) + 1,
         }.get(self.flaw)
+
+    def answer_to_conflict(self, sent):
+        """None where it is no conflict, or this wallet does not look for one."""
+        if self.is_frozen:
+            return 403
+        if self.amounts.setdefault(sent["id"], sent["amount"]) == sent["amount"]:
+            return None
+        self.is_frozen = self.flaw == "freezes_at_a_conflict"
+        if self.flaw == "pays_a_conflict":
+            self.balance += sent["amount"]
+        if self.flaw == "overwrites_at_a_conflict":
+            self.balance += sent["amount"] - self.amounts[sent["id"]]
+        return CONFLICT_ANSWERS.get(self.flaw)
 
     def apply(self, sent):
         Instruction.model_validate_json(json.dumps(sent), strict=True)
@@ -90,6 +110,8 @@ class Handler(BaseHTTPRequestHandler):
         for each in [] if is_repeat and wallet.flaw == "knows_a_batch_by_its_first" else batch:
             if wallet.refuses(each):
                 return self.answer(400)
+            if status := wallet.answer_to_conflict(each):
+                return None if status == "nothing" else self.answer(status)
             wallet.apply(each)
         return self.answer(204)
 

@@ -56,6 +56,29 @@ def test_a_flawed_wallet_fails_the_right_cases_and_no_other(flaw, cases):
         assert wallet.balance == OPENING_BALANCE
 
 
+@pytest.mark.parametrize(
+    ("flaw", "result", "words"),
+    [
+        (None, "dropped", "answered 204"),
+        ("freezes_at_a_conflict", "refused", "answered 422"),
+        ("is_busy_at_a_conflict", "retried", "answered 409"),
+        ("breaks_at_a_conflict", "retried", "answered 500"),
+        ("pays_a_conflict", "paid", "by 300"),
+        ("overwrites_at_a_conflict", "paid", "by 100"),
+        ("hangs_up_at_a_conflict", "unknown", "gave no answer"),
+    ],
+)
+def test_what_a_wallet_does_with_other_content_is_only_advice(flaw, result, words):
+    with serving(flaw) as wallet:
+        report = check(wallet.url, "--json", status=0).json
+    (advice,) = report["advice"]
+    assert (advice["case"], advice["result"]) == ("other_content", result)
+    assert words in advice["seen"]
+    assert bool(advice["fix"]) == (result not in ("refused", "unknown"))
+    assert [each["result"] for each in report["cases"]] == ["passed"] * 15
+    assert (report["passed"], wallet.balance) == (True, OPENING_BALANCE)
+
+
 def test_it_names_the_player_the_way_to_balances_and_what_is_left(monkeypatch):
     monkeypatch.setenv("ROUNDPROOF_BALANCE_AUTHORIZATION", "Bearer token")
     with serving("refuses_negatives") as wallet:
@@ -65,6 +88,8 @@ def test_it_names_the_player_the_way_to_balances_and_what_is_left(monkeypatch):
     assert "FAILED  debt: The wallet answered 400.\n        Fix: Let the balance" in out
     assert f"was 1,234 and now is {wallet.balance:,}: reset it" in out
     assert "batch" not in out
+    assert "advice  other_content: A known id with another amount was dropped" in out
+    assert "\n        Better: Store each" in out
     assert set(wallet.requests) == {
         ("GET", "/a%2Fb%26c/EUR", "Bearer token"),
         ("POST", "/in", None),
@@ -76,6 +101,7 @@ def test_a_redirect_is_not_followed_and_the_other_cases_are_skipped():
         out = check(wallet.url, status=1).out
     assert "307, a redirect" in out
     assert "1 failed, 14 skipped" in out
+    assert "advice" not in out
     assert {path for _, path, _ in wallet.requests} == {"/in", "/tess/USD"}
 
 

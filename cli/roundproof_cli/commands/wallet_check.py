@@ -8,7 +8,7 @@ from typer import Argument, Exit, Option, Typer
 
 from roundproof_cli import options
 from roundproof_cli.render.terminal import show, show_json
-from roundproof_cli.render.wallet_check import balance_note, case_lines
+from roundproof_cli.render.wallet_check import advice_lines, balance_note, case_lines
 from roundproof_sandbox.wallet_check.checking import Check
 from roundproof_sandbox.wallet_check.endpoint import Account, endpoint_of
 
@@ -48,7 +48,7 @@ def wallet_check(
     """
     account = Account(operator, player, currency.upper())
     endpoint = endpoint_of(url, balance_url, account, secret_file, timeout)
-    check, cases = Check(endpoint, account), []
+    check, cases, advice = Check(endpoint, account), [], []
     say = (lambda *_: None) if as_json else show
     say(
         f"Test player: {player} of operator {operator}, in {account.currency}",
@@ -60,6 +60,9 @@ def wallet_check(
         for case in check.results(batches=batches):
             cases.append(case)
             say(*case_lines(case))
+        if cases[0].result == "passed":
+            advice.append(check.advice())
+            say(*advice_lines(advice[0]))
     finally:
         closing = check.restore()
     counts = Counter(case.result for case in cases)
@@ -71,6 +74,7 @@ def wallet_check(
             | account._asdict()
             | {"opening_balance": check.opening_balance, "closing_balance": closing}
             | {"cases": [case._asdict() for case in cases]}
+            | {"advice": [each._asdict() for each in advice]}
         )
     if counts["failed"]:
         raise Exit(1)

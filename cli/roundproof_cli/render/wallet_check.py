@@ -1,5 +1,6 @@
 """What `wallet-check` prints."""
 
+from roundproof_sandbox.wallet_check.advice import Advice
 from roundproof_sandbox.wallet_check.checking import CaseResult
 
 
@@ -7,6 +8,12 @@ def case_lines(tried: CaseResult) -> list[str]:
     if tried.result != "failed":
         return [f"{tried.result:8}{tried.case}"]
     return [f"FAILED  {tried.case}: {tried.seen}", f"        Fix: {tried.fix}"]
+
+
+def advice_lines(advice: Advice) -> list[str]:
+    untried = "It could not be judged. " if advice.result == "unknown" else ""
+    better = [f"        Better: {advice.fix}"] if advice.fix else []
+    return [f"advice  {advice.case}: {untried}{advice.seen}", *better]
 
 
 def balance_note(opening: int, closing: int | None) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Literal, NamedTuple
 
+from roundproof_sandbox.wallet_check.advice import OTHER_CONTENT, Advice, on_other_content
 from roundproof_sandbox.wallet_check.cases import CASES, Case
 from roundproof_sandbox.wallet_check.endpoint import Account, Endpoint, Failed, NoAnswer
 from roundproof_sandbox.wallet_check.probe import Probe
@@ -40,6 +41,18 @@ class Check:
                 if first.result == "passed"
                 else CaseResult(case.name, "skipped")
             )
+
+    def advice(self) -> Advice:
+        """Ask after the cases: a wallet may well freeze an account at a conflict."""
+        probe = self._probe
+        first = probe.win(200)
+        try:
+            self.restore()  # A balance that is beyond a double may not show a small change.
+            probe.expect_applied(first)
+            self.restore()  # While the wallet still takes instructions.
+            return on_other_content(*probe.observe(probe.settled_again(first, 300)))
+        except Failed as failure:
+            return Advice(OTHER_CONTENT, "unknown", str(failure), None)
 
     def restore(self) -> int | None:
         """Takes back what the cases paid, and gives the closing balance if it can be read."""

@@ -46,6 +46,11 @@ class Probe:
             "reason": "wallet-check",
         }
 
+    def settled_again(self, first: Fields, amount: int) -> Fields:
+        """The same id and `seq` with another amount, as after a restore that lost the first."""
+        lines = [first["lines"][0] | {"returned": amount}]
+        return first | {"amount": amount, "returned": amount, "lines": lines}
+
     def send(self, sent: Fields | list[Fields], *keys: bytes) -> None:
         """As `deliver` would. Anything but a 2xx fails the case."""
         answer = self._post(sent, *keys)
@@ -67,6 +72,12 @@ class Probe:
                 raise Failed(f"The wallet answered {answer}.")
             if not answer.is_success:
                 self.send(instruction)
+
+    def observe(self, instruction: Fields) -> tuple[Answer, int]:
+        """The answer, whatever it is, and how far the balance moved."""
+        before = self.endpoint.net_balance()
+        answer = self._post(instruction)
+        return answer, self.endpoint.net_balance() - before
 
     def expect_refusal(self, what: str, body: bytes, headers: dict[str, str]) -> None:
         with self.moving(0):
