@@ -19,6 +19,10 @@ class Refused(Exception):
     """Nothing was changed."""
 
 
+class Conflict(Refused):
+    """Two things claim one id or one `seq`, so a person must look."""
+
+
 class Book:
     """One connection, for one thread. Any number of books may share a database."""
 
@@ -38,7 +42,11 @@ class Book:
         account = Account(instruction.operator, instruction.player, instruction.currency)
         with self.db.transaction():
             self._lock(account)
-            self._move("instruction", instruction.id, account, instruction.amount)
+            if self._move("instruction", instruction.id, account, instruction.amount):
+                self._store(instruction)
+            else:
+                self._check_repeat(instruction)
+            self._check_awaited(instruction)
             if position:
                 self._advance(position)
 
@@ -69,6 +77,11 @@ class Book:
     def positions(self) -> list[WalletPosition]:
         return [WalletPosition(*row) for row in self.db.execute("SELECT * FROM positions")]
 
+    def add(self, account: Account, amount: int) -> None:
+        """Only inside the transaction that records why."""
+        query = "UPDATE accounts SET net = net + %s WHERE (operator, player, currency) = (%s,%s,%s)"
+        self.db.execute(query, (amount, *account))
+
     def _lock(self, account: Account) -> int:
         """Opens the account if it is new, holds it until the commit, and gives its net figure."""
         [(net,)] = self.db.execute(
@@ -86,13 +99,9 @@ class Book:
             (kind, id, *account, amount),
         ).rowcount
         if is_new:
-            self.db.execute(
-                """UPDATE accounts SET net = net + %s
-                   WHERE (operator, player, currency) = (%s, %s, %s)""",
-                (amount, *account),
-            )
+            self.add(account, amount)
         elif self._find(kind, id, account) != amount:
-            raise Refused(f"The {kind} {id!r} is known, with another amount.")
+            raise Conflict(f"The {kind} {id!r} is known, with another amount.")
         return bool(is_new)
 
     def _find(self, kind: str, id: str, account: Account) -> int | None:
@@ -102,8 +111,35 @@ class Book:
             (kind, id, account.operator),
         ).fetchone()
         if row and row[:2] != (account.player, account.currency):
-            raise Refused(f"The {kind} {id!r} is known, for another account.")
+            raise Conflict(f"The {kind} {id!r} is known, for another account.")
         return row[2] if row else None
+
+    def _store(self, new: Instruction) -> None:
+        if not self.db.execute(
+            "INSERT INTO instructions VALUES (%s, %s, %s, %s, %s) ON CONFLICT DO NOTHING",
+            (new.id, new.operator, new.pit, new.seq, new.model_dump_json()),
+        ).rowcount:
+            raise Conflict(
+                f"The instruction {new.id!r} has seq {new.seq} of pit {new.pit!r}, "
+                "which is known with another id."
+            )
+
+    def _check_repeat(self, again: Instruction) -> None:
+        """Where no content was stored, the account and the amount are all there is to compare."""
+        query = "SELECT content FROM instructions WHERE (id, operator) = (%s, %s)"
+        for (content,) in self.db.execute(query, (again.id, again.operator)):
+            if Instruction.model_validate_json(content).model_dump() != again.model_dump():
+                raise Conflict(f"The instruction {again.id!r} is known, with other content.")
+
+    def _check_awaited(self, instruction: Instruction) -> None:
+        """What was taken back must come again, though its sender may think it delivered."""
+        stream = instruction.pit, instruction.operator
+        query = "SELECT seq FROM awaited WHERE (pit, operator) = (%s, %s)"
+        for (seq,) in self.db.execute(query, stream):
+            if instruction.seq > seq:
+                raise Refused(f"Pit {instruction.pit!r} must be sent again from seq {seq}.")
+            if instruction.seq == seq:
+                self.db.execute("DELETE FROM awaited WHERE (pit, operator) = (%s, %s)", stream)
 
     def _advance(self, position: WalletPosition) -> None:
         """Never backwards: a second wallet may be ahead of this one."""

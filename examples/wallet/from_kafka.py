@@ -5,7 +5,7 @@ import sys
 from contextlib import closing
 
 import psycopg
-from book import Book, Refused
+from book import Book, Conflict, Refused
 
 from roundproof import RoundproofError, WalletConsumer
 
@@ -30,6 +30,8 @@ if __name__ == "__main__":
         with closing(Book(options.database)) as book:
             book.create_tables()
             feed(book, options)
+    except Conflict as conflict:
+        sys.exit(f"ALARM instruction_conflict: {conflict}")
     except (RoundproofError, Refused, psycopg.Error) as error:
         sys.exit(str(error))
     except KeyboardInterrupt:

@@ -15,7 +15,7 @@ from pathlib import Path
 from urllib.parse import parse_qsl, urlsplit
 
 import psycopg
-from book import Account, Book, Refused
+from book import Account, Book, Conflict, Refused
 from pydantic import TypeAdapter, ValidationError
 from standardwebhooks import Webhook, WebhookVerificationError
 
@@ -57,7 +57,7 @@ class Handler(BaseHTTPRequestHandler):
         instructions = parsed if isinstance(parsed, list) else [parsed]
         if any(each.operator != self.operator for each in instructions):
             return 403, {"error": f"This is the wallet of operator {self.operator}."}
-        for instruction in instructions:
+        for instruction in instructions:  # A refusal ends the batch; what came before it stays.
             self.book.apply(instruction)
         return 200, {}  # Only after the commit: a 2xx is never sent again.
 
@@ -83,6 +83,9 @@ class Handler(BaseHTTPRequestHandler):
             return 401, {"error": str(error)}
         except ValidationError:
             return 400, {"error": "The body is not an instruction, or an array of them."}
+        except Conflict as conflict:
+            self.log_error("ALARM instruction_conflict: %s", conflict)
+            return 422, {"error": str(conflict)}  # Not 409, which `deliver` retries for ever.
         except (Refused, psycopg.DataError) as error:
             return 422, {"error": str(error)}
         except psycopg.OperationalError:

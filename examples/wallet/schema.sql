@@ -22,6 +22,40 @@ CREATE TABLE IF NOT EXISTS movements (
     FOREIGN KEY (operator, player, currency) REFERENCES accounts
 );
 
+-- What each instruction said, to tell a repeat from a conflict. The movements of an earlier version
+-- of this wallet have no row here. The content is text, because jsonb cannot hold every string.
+CREATE TABLE IF NOT EXISTS instructions (
+    id       text,
+    operator text,
+    pit      text NOT NULL,
+    seq      bigint NOT NULL,
+    content  text NOT NULL,
+    PRIMARY KEY (id, operator),
+    UNIQUE (pit, operator, seq)
+);
+
+-- Instructions that were applied, then lost in a restore of the ledger. An id may be here twice.
+CREATE TABLE IF NOT EXISTS taken_back (
+    id       text NOT NULL,
+    operator text NOT NULL,
+    player   text NOT NULL,
+    currency text NOT NULL,
+    amount   bigint NOT NULL,
+    paid_at  timestamptz NOT NULL,
+    taken_at timestamptz NOT NULL DEFAULT now(),
+    pit      text NOT NULL,
+    seq      bigint,
+    content  text
+);
+
+-- The first seq that was taken back, until it comes again.
+CREATE TABLE IF NOT EXISTS awaited (
+    pit      text,
+    operator text,
+    seq      bigint NOT NULL,
+    PRIMARY KEY (pit, operator)
+);
+
 -- The fields of roundproof.WalletPosition, in its order.
 CREATE TABLE IF NOT EXISTS positions (
     pit           text,

@@ -1,11 +1,8 @@
 import json
-import os
 import re
-import subprocess
 import sys
 from collections import Counter
 from contextlib import closing
-from pathlib import Path
 
 import psycopg
 import pytest
@@ -158,27 +155,18 @@ def test_deliver_feeds_it_exactly_through_a_kill_inside_a_batch(
     assert "403" in run("wallet-check", *where, *who, status=1).out
 
 
-def test_the_commands_of_the_manual(postgres, postgres_programs, cluster, start, tmp_path):
+def test_the_commands_of_the_manual(shell, cluster, start, tmp_path):
     page = (ROOT / "docs" / "wallets" / "wallets.md").read_text()
+    page = page.partition("## After a restore\n")[0]  # That has a test of its own.
     here = page.replace("8099", str(*free_ports(1))).replace("localhost:9092", cluster.kafka)
     install, prepare, serve, check, feed = re.findall(r"```sh\n(.*?)```", here, re.DOTALL)
     assert install.startswith("pip install")  # Done already, where tests run.
-    (tmp_path / "examples").symlink_to(ROOT / "examples")
-    path = [str(Path(sys.executable).parent), str(postgres_programs), os.environ["PATH"]]
-    env = os.environ | {"PATH": os.pathsep.join(path), "ROUNDPROOF_PREFIX": cluster.prefix}
-    env |= {"PGHOST": postgres, "PGPORT": "5432", "PGUSER": "postgres"}
-
-    def shell(commands):
-        how = {"cwd": tmp_path, "env": env, "capture_output": True, "text": True, "timeout": 120}
-        done = subprocess.run(["sh", "-ec", commands], **how)
-        assert done.returncode == 0, done.stdout + done.stderr
-        return done.stdout
-
     shell(prepare)
-    server = start("sh", "-c", f'cd "$0" && exec {serve}', tmp_path, env=env)
+    server = start("sh", "-c", f'cd "$0" && exec {serve}', tmp_path, env=shell.env)
     wait_for(server.log.read_text, "the wallet")
     assert server.log.read_text().startswith("ready")
-    *cases, _, last = shell(check).splitlines()[4:]
+    *cases, advice, _, last = shell(check).splitlines()[4:]
+    assert advice.startswith("advice  other_content: A known id with another amount was refused")
     assert f"It ends with `{last}`" in page
     assert all(f"`{line.removeprefix('passed  ')}`" in page for line in cases)
 
