@@ -14,6 +14,8 @@ from tests.support.real_parts import missing, needs, program
 from tests.support.signed import Signed, disputed
 from tests.support.workers import Site
 
+pytest_plugins = ["tests.support.wallet_fixtures"]
+
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
 settings.load_profile("seeded")
 

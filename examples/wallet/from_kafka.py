@@ -12,7 +12,11 @@ from roundproof import RoundproofError, WalletConsumer
 
 def feed(book: Book, options: argparse.Namespace) -> None:
     with WalletConsumer(
-        options.kafka, prefix=options.prefix, operator=options.operator, positions=book.positions()
+        options.kafka,
+        prefix=options.prefix,
+        operator=options.operator,
+        positions=book.positions(),
+        after_archive=options.after_archive,
     ) as consumer:
         for instruction, position in consumer.until_now() if options.until_now else consumer:
             book.apply(instruction, position)
@@ -24,6 +28,7 @@ if __name__ == "__main__":
     parser.add_argument("--kafka", required=True, metavar="HOST:PORT")
     parser.add_argument("--prefix", help="the start of the topics' names")
     parser.add_argument("--operator", help="else all operators")
+    parser.add_argument("--after-archive", metavar="FILE", help="pay only what this holds")
     parser.add_argument("--until-now", action="store_true", help="stop once caught up")
     options = parser.parse_args()
     try:

@@ -4,7 +4,7 @@ import asyncio
 import time
 from collections.abc import AsyncIterator, Iterator, Sequence
 from contextlib import asynccontextmanager, suppress
-from itertools import chain, pairwise
+from itertools import chain, islice, pairwise
 from typing import Any
 
 from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, TopicPartition, errors
@@ -12,6 +12,7 @@ from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, TopicPartition, errors
 from roundproof_client.connection.cluster import Cluster
 from roundproof_client.origins import LANDED_HEADER
 from roundproof_client.reader import Record
+from roundproof_client.unpacking.batches import Headers
 from roundproof_schemas.errors import Unsafe
 from roundproof_services.worker.kafka.log import Keyed, LogTrouble, Outgoing, Transaction
 
@@ -162,16 +163,18 @@ class KafkaLog:
         return offsets
 
     def _batches(self, records: Sequence[Keyed | Outgoing]) -> Iterator[tuple[Any, int]]:
-        batch = self._producer.create_batch()
-        now, count = int(time.time() * 1000), 0
-        for record in records:
-            headers = record.headers if type(record) is Outgoing else []
+        now, start = int(time.time() * 1000), 0
+        no_headers: Headers = []
+        while start < len(records):
+            batch, count = self._producer.create_batch(), 0
             # Straight to aiokafka's compiled builder, which takes any record while it is empty.
-            while not batch._builder.append(count, now, record[0], record[1], headers):
-                yield batch, count
-                batch, count = self._producer.create_batch(), 0
-            batch._relative_offset = count = count + 1
-        if count:
+            append = batch._builder.append
+            for record in islice(records, start, None):
+                headers = record.headers if type(record) is Outgoing else no_headers
+                if not append(count, now, record[0], record[1], headers):
+                    break
+                count += 1
+            batch._relative_offset, start = count, start + count
             yield batch, count
 
     @asynccontextmanager
