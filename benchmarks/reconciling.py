@@ -4,7 +4,8 @@ import json
 from pathlib import Path
 
 from benchmarks.data import Data
-from benchmarks.measuring import ROUNDPROOF, cost_of, report
+from benchmarks.measuring import ROUNDPROOF, Contender, cost_of, report, report_ratio, side_by_side
+from benchmarks.releases import command_of_release_1
 from roundproof_ledger.codec import encode
 from roundproof_ledger.sources import FileSource
 from roundproof_sandbox.simulator.casino import Plan, simulate
@@ -17,15 +18,17 @@ ROWS_PER_PLAYER = 5.1
 
 
 def reconcile(data: Data) -> None:
-    """Time and peak memory of `reconcile`, on a book of a million rows that agrees."""
+    """`reconcile` on a book of a million rows that agrees, beside release 1's."""
     ledger, book = data.folder / "reconciled.ledger", data.folder / "book.csv"
     cost_of(*ROUNDPROOF, "settle", _events(data), "--ledger", ledger)
     rows = _write_book(ledger, book)
-    command = *ROUNDPROOF, "reconcile", book, "--ledger", ledger, "--operator", "acme"
-    costs = [cost_of(*command) for _ in range(data.times)]
-    report(f"reconcile: seconds for {rows:,} rows", [cost.wall for cost in costs], ".1f")
-    report("reconcile: CPU-seconds", [cost.cpu for cost in costs], ".1f")
-    report("reconcile: peak MB", [cost.megabytes for cost in costs], ".0f")
+    arguments = "reconcile", book, "--ledger", ledger, "--operator", "acme"
+    cost = cost_of(*ROUNDPROOF, *arguments)
+    report(f"reconcile: CPU-seconds for {rows:,} rows", [cost.cpu], ".1f")
+    report("reconcile: peak MB", [cost.megabytes], ".0f")
+    both = [Contender([*each, *arguments]) for each in (ROUNDPROOF, command_of_release_1(data))]
+    runs = [side_by_side(both) for _ in range(data.times)]
+    report_ratio("CPU time to release 1's", *zip(*runs, strict=True))
 
 
 def _events(data: Data) -> Path:

@@ -2,7 +2,6 @@
 
 import shutil
 import sys
-from pathlib import Path
 
 from benchmarks.cluster import PARTITIONS, Topics
 from benchmarks.data import Data
@@ -16,7 +15,7 @@ JOBS = "settle", "audit", "worker", "rebuild"
 def release_1(data: Data) -> None:
     """`settle`, `audit`, the worker and its rebuild, beside release 1's on the same events."""
     count = data.scaled(200_000)
-    programs = ROUNDPROOF, _command_of_release_1(data.folder / "release-1")
+    programs = ROUNDPROOF, command_of_release_1(data)
     runs = [
         _on_files(data, count, programs) + _on_kafka(data, count, programs)
         for _ in range(data.times)
@@ -63,7 +62,8 @@ def _has_recovered(log: str) -> bool:
     return log.count("is settling") >= PARTITIONS
 
 
-def _command_of_release_1(folder: Path) -> list[str]:
+def command_of_release_1(data: Data) -> list[str]:
+    folder = data.folder / "release-1"
     environment = unpacked(folder)
     if environment is None:
         raise SystemExit(f"Commit {COMMIT} is not here: clone the repository with its history.")

@@ -38,7 +38,8 @@ class Scales:
         if stakes.total() > 1 and all(ratio < 0 for ratio in stakes):
             yield (
                 "Every stake in the book is positive. If a column says which rows are debits, "
-                "name it with --type-column, and its value for a stake with --debit-type."
+                "name it with --type-column, and its value for a stake with --debit-type. "
+                "If debits have a column of their own, give --debit-column and --credit-column."
             )
 
 

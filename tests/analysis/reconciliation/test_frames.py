@@ -108,6 +108,15 @@ def test_a_further_sheet_is_skipped_only_if_it_holds_no_payment(night):
         assert "on the sheet 'More'" in night.reconcile("--sheet", "Book", book=both).out
 
 
+def test_a_payment_beside_the_table_stops_the_run(night):
+    night.rows[0] += [None, "Total", "USD", 5.25]
+    assert night.found(book=workbook(Book=[HEADER, *night.rows])) == []
+    night.rows[1] += [None, "x", "cy", "USD", 250]
+    assert "row 3 may hold a further payment" in night.refusal(
+        book=workbook(Book=[HEADER, *night.rows])
+    )
+
+
 def test_an_amount_merged_over_debit_and_credit(night):
     rows = [[*row[:3], row[3][1:], None] for row in night.rows if row[3][0] == "-"]
     rows += [[*row[:3], None, row[3]] for row in night.rows if row[3][0] != "-"]

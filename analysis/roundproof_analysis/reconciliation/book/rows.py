@@ -11,7 +11,7 @@ from roundproof_analysis.reconciliation.book.amounts import readings_of
 from roundproof_analysis.reconciliation.book.dialect import Dialect
 from roundproof_analysis.reconciliation.book.figures import Figures
 from roundproof_analysis.reconciliation.book.layouts import Table, tidy
-from roundproof_analysis.reconciliation.book.sheets import UNREADABLE, Number
+from roundproof_analysis.reconciliation.book.sheets import UNREADABLE
 from roundproof_analysis.reconciliation.book.skipping import Skipped, Skipper
 from roundproof_analysis.reconciliation.book.statuses import Statuses
 from roundproof_analysis.reconciliation.book.totals import Totals
@@ -124,9 +124,10 @@ class WalletBook:
     def _check_not_split(self, number: int, cells: Sequence[str]) -> None:
         """An unquoted `-10,50` is two cells, and the first alone would pass for the amount."""
         places = self._table.places
-        if any(type(cell) is Number for cell in cells):
-            return
         beyond = cells[max(len(self._table.heading), max(places.all) + 1) :]
+        if self._table.sheet.delimiter is None:
+            self._skipper.check_nothing_beside(number, beyond)
+            return
         following = cells[places.amounts[-1] + 1 : places.amounts[-1] + 2] if beyond else []
         if "".join(beyond).strip() or "".join(following)[:1].isdigit():
             raise BadInput(

@@ -87,6 +87,14 @@ class Skipper:
         if delimiter and any(self._is_whole(line.split(delimiter)) for line in lines):
             raise BadInput(f"row {number} has a further row inside one cell; check its quotes.")
 
+    def check_nothing_beside(self, number: int, beyond: Sequence[str]) -> None:
+        """A sheet has room for a second table to the right of the first."""
+        if self._hides_money(beyond):
+            raise BadInput(
+                f"row {number} may hold a further payment, to the right of the header's columns; "
+                "move it into the book, or remove it."
+            )
+
     def _check_same_columns(self, number: int, cells: Sequence[str]) -> None:
         """Exports get joined, and the rows of the second would be read by the first's header."""
         ours, its = self._places, Header([cells], self._columns).places()
