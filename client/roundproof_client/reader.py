@@ -30,12 +30,17 @@ class TopicReader:
     """`start` gives the partitions to read and their offsets, or one end of every partition."""
 
     def __init__(
-        self, cluster: Cluster, topic: Topic, start: Mapping[int, int] | Literal["oldest", "newest"]
+        self,
+        cluster: Cluster,
+        topic: Topic,
+        start: Mapping[int, int] | Literal["oldest", "newest"],
+        *,
+        uncommitted_too: bool = False,
     ) -> None:
         self._cluster = cluster
         self._topic = topic.name
         self._partitions: list[TopicPartition] = []
-        self._consumer = consumer = committed_consumer(cluster)
+        self._consumer = consumer = committed_consumer(cluster, uncommitted_too=uncommitted_too)
         try:
             with plain_errors(cluster):
                 self._assign(range(topic.partitions) if isinstance(start, str) else start)

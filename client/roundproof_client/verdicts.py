@@ -78,10 +78,10 @@ class VerdictReader:
 
     def verdict_of(self, receipt: Receipt, *, timeout: float = 60) -> EventEntry:
         """The record's entry, with its `verdict`, `code` and, if it is malformed, `reason`."""
-        if not 0 <= receipt.partition < self._topic.partitions:
-            raise Unfinished(f"{self._topic.name} has no partition {receipt.partition}.")
         deadline = time.monotonic() + timeout
         self._check_cluster(receipt)
+        if not 0 <= receipt.partition < self._topic.partitions:
+            raise Unfinished(f"{self._topic.name} has no partition {receipt.partition}.")
         record = self._record_for(receipt, deadline)
         if record:
             self._check_cluster(receipt)  # The topic may have been empty, and told nothing.
@@ -108,8 +108,9 @@ class VerdictReader:
         """An offset means something only with its topic's id."""
         if self._origin is None:
             with TopicReader(self._cluster, self._topic, "oldest") as reader:
-                origins = map(_origin_in, reader.first_records().values())
-                self._origin = next(filter(None, origins), None)
+                origins = filter(None, map(_origin_in, reader.first_records().values()))
+            # A partition that the restore left empty looks as if there had been none.
+            self._origin = max(origins, key=lambda each: each.is_restored, default=None)
         if self._origin is None:
             return
         if receipt.topic_id is None and self._origin.is_restored:

@@ -72,12 +72,12 @@ class GroupAdmin:
                     time.sleep(0.2)
 
 
-def committed_consumer(cluster: Cluster) -> KafkaConsumer:
+def committed_consumer(cluster: Cluster, *, uncommitted_too: bool = False) -> KafkaConsumer:
     """Sees committed records only, joins no group, and fails where it would otherwise skip."""
     consumer = _connect(
         KafkaConsumer,
         cluster,
-        isolation_level="read_committed",
+        isolation_level="read_uncommitted" if uncommitted_too else "read_committed",
         enable_auto_commit=False,
         auto_offset_reset="none",
         allow_auto_create_topics=False,

@@ -1,12 +1,14 @@
 """What a restore set out to write, and whether it has."""
 
+from contextlib import suppress
+
 import msgspec
 
 from roundproof_client.connection.cluster import Cluster
-from roundproof_client.follower import entry_in
 from roundproof_client.reader import Record, TopicReader
 from roundproof_client.restored.headers import LAST_COPY, PLAN, is_copy
 from roundproof_client.topics import Topic
+from roundproof_ledger.codec import decode
 from roundproof_schemas.errors import Tampered, Unsafe
 
 
@@ -34,19 +36,31 @@ def plan_in(first: Record) -> RestorePlan | None:
         raise Tampered(None, None, problem) from None
 
 
-def plan_of(cluster: Cluster, ledger: Topic) -> RestorePlan | None:
+def plan_of(
+    cluster: Cluster, ledger: Topic, *, uncommitted_too: bool = False
+) -> RestorePlan | None:
     """None unless a restore has begun to fill this topic."""
-    with TopicReader(cluster, ledger, "oldest") as reader:
+    with TopicReader(cluster, ledger, "oldest", uncommitted_too=uncommitted_too) as reader:
         return next(filter(None, map(plan_in, reader.first_records().values())), None)
 
 
 def is_finished(cluster: Cluster, ledger: Topic, plan: RestorePlan) -> bool:
+    """Read from the end. A stranger's record says nothing either way."""
+    with_copies: set[int] = set()
     with TopicReader(cluster, ledger, {plan.last_partition: 0}) as reader:
-        last = reader.last_records().get(plan.last_partition)
-    if last and not is_copy(last.headers):
-        entry_in(last)  # A worker wrote it, so it came after the restore. A stranger's raises.
-        return True
-    return last is not None and LAST_COPY in last.headers
+        for record in reader.back_until(with_copies.__contains__):
+            if LAST_COPY in record.headers or _is_a_worker_s(record):
+                return True
+            if is_copy(record.headers):
+                with_copies.add(record.partition)
+    return False
+
+
+def _is_a_worker_s(record: Record) -> bool:
+    """No worker writes until the restore has finished."""
+    with suppress(Tampered):
+        return not is_copy(record.headers) and decode(record.value) is not None
+    return False
 
 
 def check_finished(cluster: Cluster, ledger: Topic, plan: RestorePlan) -> None:

@@ -62,7 +62,10 @@ class WalletConsumer:
         self._marks = Marks(self._topic)
         self._new_reader = partial(TopicReader, cluster, self._topic, "oldest")
         self._are_anchors_marked = any(map(is_marked, self._latest.values()))
-        self._to_carry_over = self._take_out_others_positions()
+        self._assumes_no_restore = bool(self._latest) and not (
+            self._are_anchors_marked or self._is_restored()
+        )
+        self._to_carry_over = [] if self._assumes_no_restore else self._take_out_others_positions()
         self._anchors = self._furthest_positions()
         self._fetched: deque[Record] = deque()
         self._reader = self._new_reader()
@@ -109,8 +112,6 @@ class WalletConsumer:
     def _take_out_others_positions(self) -> list[WalletPosition]:
         """On a restored topic, those of other clusters. The rest lose their marks."""
         given = list(self._latest.values())
-        if not (given and (self._are_anchors_marked or self._is_restored())):
-            return []
         own = filter(None, map(self._marks.own, given))
         self._latest = {(each.pit, each.operator): each for each in own}
         return [each for each in given if (each.pit, each.operator) not in self._latest]
@@ -182,6 +183,11 @@ class WalletConsumer:
             raise Unsafe(
                 f"{self._topic.name} was made again while it was being read. Open a new "
                 "WalletConsumer with the wallet's stored positions."
+            )
+        if restored_to and self._assumes_no_restore:  # It was empty then, and told nothing.
+            raise Unsafe(
+                f"{self._topic.name} has been restored, and the wallet's positions are from before "
+                "that. Open a new WalletConsumer with them, to check how far the restore reached."
             )
         self._restored_to = restored_to
 

@@ -82,6 +82,11 @@ def carry_over(
     for partition in sorted({partition_of(pit, topic.partitions) for pit, _ in wanted}):
         start, is_fixed = 0, False
         for record in reader.between({partition: reader.span(partition)}):
+            if not restored_topic_in(record.headers):
+                raise Unsafe(
+                    f"The wallet's positions are of a restored topic, which {topic.name} is not; "
+                    "check that they came from this cluster and prefix."
+                )
             if not (numbered := _copied_in(record)):
                 break
             old = wanted.get(stream := (numbered.pit, numbered.operator))

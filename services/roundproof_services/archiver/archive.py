@@ -68,8 +68,9 @@ class Archive:
     def check_nothing_waits(self) -> None:
         """Call this where the topic's committed records end."""
         for group in self._waiting.values():
-            entry = group[0][0]
-            raise Tampered(entry.pit, entry.seq, "was committed without all of its results")
+            entry, record = group[0]
+            cause = Tampered(entry.pit, entry.seq, "was committed without all of its results")
+            raise Unsound(cause, record.partition, record.offset)
 
     def commit(self) -> None:
         for partition, position in self._positions.items():

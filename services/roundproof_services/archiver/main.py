@@ -83,7 +83,8 @@ def _opened(
 def _rejoin(cluster: Cluster, topic: Topic, store: Store, progress: Progress) -> None:
     pits = held_in([store])
     try:
-        store.rejoin(topic.id, find_in_topic(cluster, topic, pits, progress) if pits else {})
+        found = find_in_topic(cluster, topic, pits, progress, allows_strays=True) if pits else {}
+        store.rejoin(topic.id, found)
     except NotInTopic as lack:
         raise Unsafe(
             f"{lack} that this archive holds from before the restore. If nothing has been played "

@@ -1,17 +1,19 @@
 """Before a planned move: the old cluster must have nothing left that the move would lose."""
 
-from collections.abc import Mapping
+from collections.abc import Sequence
 
 from roundproof_client.connection.cluster import Cluster
 from roundproof_client.follower import entry_in
-from roundproof_client.reader import TopicReader
+from roundproof_client.reader import Record, TopicReader
 from roundproof_client.topics import find_topics
 from roundproof_schemas.errors import Unsafe
+from roundproof_services.restore.sources import PitCopy
 from roundproof_services.status import status, workers_of
 
 
-def check_drained(old: Cluster, sizes: Mapping[str, int]) -> None:
-    """`sizes` is how many entries of each pit are about to be restored."""
+def check_drained(old: Cluster, pits: Sequence[PitCopy]) -> None:
+    """`pits` are about to be restored."""
+    sizes = {each.head.pit: each.head.size for each in pits}
     now = status(old)
     problems = [f"the worker {each['client_id']} is running" for each in workers_of(old)]
     problems += [
@@ -21,7 +23,9 @@ def check_drained(old: Cluster, sizes: Mapping[str, int]) -> None:
     ]
     (ledger,) = find_topics(old, old.ledger)
     with TopicReader(old, ledger, "newest") as reader:
-        lasts = {each.pit: each.seq for each in map(entry_in, reader.last_records().values())}
+        last_records = list(reader.last_records().values())
+    _check_same_ledger(old, last_records, pits)
+    lasts = {each.pit: each.seq for each in map(entry_in, last_records)}
     problems += [
         f"pit {pit} has {size:,} entries, and the sources only {sizes.get(pit, 0):,}"
         for pit, size in ({each["pit"]: each["last_entry"] for each in now["pits"]} | lasts).items()
@@ -32,4 +36,22 @@ def check_drained(old: Cluster, sizes: Mapping[str, int]) -> None:
             f"The topics {old.prefix}.* at {old.kafka} are not ready to be left: "
             f"{'; '.join(problems[:10])}. Stop the game servers, let the workers catch up, stop "
             "them, and archive once more."
+        )
+
+
+def _check_same_ledger(old: Cluster, last_records: list[Record], pits: Sequence[PitCopy]) -> None:
+    """Topics that were named by mistake may well be idle, while play goes on elsewhere."""
+    copies = {each.head.pit: each for each in pits}
+
+    def differs(record: Record) -> bool:
+        entry = entry_in(record)
+        copy = copies.get(entry.pit)
+        if copy is None or entry.seq > copy.head.size:
+            return False
+        return copy.store.data(entry.pit, entry.seq) != record.value
+
+    if not last_records or any(map(differs, last_records)):
+        raise Unsafe(
+            f"The topics {old.prefix}.* at {old.kafka} do not hold the sources' ledger. Check the "
+            "sources, --from-kafka and --from-prefix."
         )

@@ -61,7 +61,7 @@ def restore(
         target = Target(to.cluster, pits, writing)
         if changed := not target.is_filled():
             if leaving:
-                check_drained(leaving, {each.head.pit: each.head.size for each in pits})
+                check_drained(leaving, pits)
             target.fill(to.partitions, to.replication)
         (ledger,) = find_topics(to.cluster, to.cluster.ledger)
         return Restored(changed, ledger.partitions, list(map(_reach_of, pits)))

@@ -1,7 +1,7 @@
 """What there is to restore: of each pit, the longest audited copy, if no other contradicts it."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import NamedTuple
@@ -15,7 +15,7 @@ from roundproof_replay.audit.audit import audit_store
 from roundproof_replay.findings import verdict_of
 from roundproof_replay.trust import Signed, Trust
 from roundproof_schemas.errors import BadInput, Tampered, Unfinished
-from roundproof_services.worker.directory import files_in
+from roundproof_services.worker.directory import files_in, lock_of
 
 
 class PitCopy(NamedTuple):
@@ -42,13 +42,16 @@ def longest_copies(
     for checkpoint in trust.checkpoints if trust else ():
         if checkpoint.pit not in copies:
             raise Unfinished(f"A checkpoint is of pit {checkpoint.pit}, which no source holds.")
-    return [_longest(copies[pit], trust) for pit in sorted(copies)]
+    longest = [_longest(copies[pit], trust) for pit in sorted(copies)]
+    if trust:
+        _check_unsigned(longest, copies)
+    return longest
 
 
 def _files_of(source: Path) -> list[Path]:
     if not source.is_dir():
         return [source]
-    if not (files := files_in(source)):
+    if not (files := files_in(source)) and not lock_of(source).exists():  # A spare has no files.
         raise BadInput(f"{source} is no worker's directory: it has no file partition-N.ledger.")
     return files
 
@@ -82,13 +85,23 @@ def _longest(copies: list[PitCopy], trust: Trust | None) -> PitCopy:
     kept = [Checkpoint.latest(each.store, pit) for each in copies]
     given = [each for each in trust.checkpoints if each.pit == pit]
     signed = [trust.believe(each) for each in (*given, *kept) if each]
-    if not signed and ":" not in pit:  # A stray ledger holds no money.
-        raise Unfinished(
-            f"No source has a checkpoint of pit {pit}, so --trust proves nothing of it."
-        )
     for each in signed:
         each.checkpoint.check_root(tree, longest.head.size)
     return longest._replace(signed=max(signed, key=lambda s: s.checkpoint.size, default=None))
+
+
+def _check_unsigned(longest: list[PitCopy], copies: Mapping[str, list[PitCopy]]) -> None:
+    """A pit may be younger than the last checkpoints. But an archiver signs all that it holds."""
+    is_any_signed = any(each.signed for each in longest)
+    archives = {
+        each.path for pit in copies for each in copies[pit] if each.store.note(pit) is not None
+    }
+    for pit in (each.head.pit for each in longest if not each.signed):
+        may_be_new = is_any_signed and archives.isdisjoint(each.path for each in copies[pit])
+        if not may_be_new and ":" not in pit:  # A stray ledger holds no money.
+            raise Unfinished(
+                f"No source has a checkpoint of pit {pit}, so --trust proves nothing of it."
+            )
 
 
 def _fork(one: PitCopy, other: PitCopy) -> Tampered:

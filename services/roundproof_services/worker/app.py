@@ -22,7 +22,7 @@ from roundproof_services.worker.kafka.log import Log
 from roundproof_services.worker.monitoring import telemetry
 from roundproof_services.worker.monitoring.weak_settings import SettingAlarms
 from roundproof_services.worker.partition_task import PartitionTask
-from roundproof_services.worker.safety import Layout, check_topics
+from roundproof_services.worker.safety import Layout, check_no_restore_began, check_topics
 from roundproof_services.worker.tally import Tally
 
 HAND_OVER_SECONDS = 3
@@ -54,6 +54,7 @@ class Worker:
         self.rebuilding = asyncio.Lock()
         self.checks_clocks = checks_clocks
         self.is_restored = is_restored
+        self._may_miss_a_restore = not is_restored
         self._cluster = cluster
         self._folder = folder
         self._layout = layout
@@ -187,6 +188,7 @@ class Worker:
     async def _assigned(self, *signal_arguments: Any, **_: Any) -> None:
         partitions: set[TP] = signal_arguments[1]
         await self._end_partition_tasks()
+        await self._look_for_a_restore()
         numbers = sorted(each.partition for each in partitions)
         _log.info("Assigned partitions: %s.", ", ".join(map(str, numbers)) or "none")
         for number in numbers if not self._outcome.done() else ():
@@ -198,6 +200,15 @@ class Worker:
             partition_task = PartitionTask(self, path, self._layout.source(number), generation)
             self._partition_tasks[partition_task] = asyncio.create_task(partition_task.run())
             self._partition_tasks[partition_task].add_done_callback(self._task_ended)
+
+    async def _look_for_a_restore(self) -> None:
+        """Once, on joining the group: from then on, a restore sees this worker and refuses."""
+        if self._may_miss_a_restore:
+            try:
+                await asyncio.to_thread(check_no_restore_began, self._cluster)
+            except RoundproofError as error:
+                self._finish(error)
+            self._may_miss_a_restore = False
 
     async def _end_partition_tasks(self) -> None:
         partition_tasks = dict(self._partition_tasks)

@@ -23,11 +23,15 @@ def files_in(folder: Path) -> list[Path]:
     return sorted(folder.glob("partition-*.ledger"))
 
 
+def lock_of(folder: Path) -> Path:
+    return folder / "worker.lock"
+
+
 @contextmanager
 def own_directory(folder: Path) -> Iterator[None]:
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        lock = (folder / "worker.lock").open("a")
+        lock = lock_of(folder).open("a")
     except OSError as error:
         raise BadInput(f"{folder} cannot be a worker's directory: {error.strerror}.") from None
     with lock:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from roundproof_client.connection.cluster import Cluster
 from roundproof_client.follower import entry_in
 from roundproof_client.reader import Record, TopicReader
-from roundproof_client.restored.plans import RestorePlan, check_finished, plan_in
+from roundproof_client.restored.plans import RestorePlan, check_finished, plan_in, plan_of
 from roundproof_client.topics import (
     KEEP_FOR_EVER,
     Topic,
@@ -91,6 +91,16 @@ def check_history(cluster: Cluster, layout: Layout) -> RestorePlan | None:
             "`roundproof restore`."
         )
     return plans[0] if plans else None
+
+
+def check_no_restore_began(cluster: Cluster) -> None:
+    """One that `check_history` missed: it began later, or was killed before its first commit."""
+    (ledger,) = find_topics(cluster, cluster.ledger)
+    if plan_of(cluster, ledger, uncommitted_too=True):
+        raise Unsafe(
+            f"A restore into {ledger.name} had not finished when this worker started. If it was "
+            "stopped, run `roundproof restore` again with the same sources. Then start the worker."
+        )
 
 
 def _check_settings(cluster: Cluster, topic: str, settings: dict[str, str]) -> None:

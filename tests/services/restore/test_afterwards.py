@@ -7,7 +7,7 @@ from contextlib import closing
 
 import pytest
 
-from roundproof import Publisher, Receipt, Unsafe, VerdictReader, WalletConsumer
+from roundproof import Publisher, Receipt, Unsafe, VerdictReader, WalletConsumer, WalletPosition
 from roundproof_client.connection.clients import admin, partition_of
 from roundproof_client.topics import topic_settings
 from tests.support.cases import settled
@@ -131,7 +131,7 @@ def test_a_wallet_carries_on_by_seq_only_as_far_as_the_restore_reached(site, new
     assert seqs(new, own[0]) == seqs(new, own[0], operator="acme") == [4, 5]
     assert seqs(new, consume(new)[0]) == [2, 3, 4, 5]
     assert seqs(new, third._replace(seq=2)) == [3, 4, 5]
-    with pytest.raises(Unsafe):
+    with pytest.raises(Unsafe, match="came from this cluster"):  # Nothing is to be taken back.
         seqs(site, own[0])
 
     newer = new_site()
@@ -252,3 +252,42 @@ def test_programs_that_outlive_their_topics_stop_and_then_skip_nothing(site, tmp
         deliverers.start(wallets.settings("acme"))
         wait_for(lambda: len(wallets.taken.get("acme", [])) == 4, "everything again")
         assert [each["round"] for each in wallets.taken["acme"]] == ["r1", "r3", "r4", "r5"]
+
+
+def test_an_old_receipt_is_refused_whatever_partitions_the_restore_filled(new_site, tmp_path):
+    site, pits = new_site(), [f"pit-{number}" for number in range(30)]
+    by_home = {partition_of(pit, 4): pit for pit in pits}
+    restore(site, settled(tmp_path, Game(by_home.pop(2)).events), "--partitions", "4")
+    site.start()
+    play(site, [event for pit in by_home.values() for event in Game(pit).events])
+    for old in Receipt(0, 0), Receipt(5, 0, "the old topic's id"):
+        with site.verdicts() as reader, pytest.raises(Unsafe, match="from another cluster"):
+            reader.verdict_of(old)
+
+
+def test_a_wallet_that_began_to_read_an_empty_restored_topic_skips_nothing(new_site, tmp_path):
+    game, site = Game(), new_site()
+    restore(site, settled(tmp_path, game.events), "--partitions", "3")
+    ahead = WalletPosition("main", "acme", 1, (partition_of("main", 3) + 1) % 3, 0, True)
+    with WalletConsumer(site.cluster.kafka, prefix=site.cluster.prefix, positions=[ahead]) as it:
+        site.start()
+        play(site, rounds(game, "r1", "r2"))
+        with pytest.raises(Unsafe, match="has been restored"):
+            wait_for(lambda: list(it.poll()), "the consumer to notice")
+
+
+@pytest.mark.parametrize("stray", ["junk", "an entry again"])
+def test_a_stray_record_on_restored_topics_has_the_same_remedy(new_site, tmp_path, stray):
+    game, site, path = Game(), new_site(), tmp_path / "archive.ledger"
+    restore(site, settled(tmp_path, game.events), "--partitions", "1")
+    archive(site, path)
+    site = new_site()
+    restore(site, path, "--partitions", "1")
+    worker = site.start()
+    play(site, rounds(game, "r1"))
+    worker.stop()
+    entries = exported("entries", *site.source)
+    site.send(b"hello" if stray == "junk" else entries["main"][1], 0, topic=site.cluster.ledger)
+    assert "Nothing was changed" not in restore(site, path, status=None).out
+    for file in path, tmp_path / "fresh.ledger":
+        assert exported("entries", "--ledger", archive(site, file, status=1)) == entries

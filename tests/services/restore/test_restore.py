@@ -2,8 +2,10 @@
 
 import random
 import shutil
+import sqlite3
 import subprocess
 import time
+from contextlib import closing
 
 import pytest
 
@@ -11,6 +13,8 @@ from roundproof import Unfinished
 from roundproof_client.topics import create_topics, existing_topics
 from roundproof_sandbox.simulator.casino import Plan, simulate
 from roundproof_services.restore import copies
+from roundproof_services.worker.directory import own_directory
+from roundproof_services.worker.kafka.kafka_log import KafkaLog
 from tests.support.cases import settled
 from tests.support.commands import COMMAND, run, wait_for
 from tests.support.play import Game
@@ -67,7 +71,8 @@ def test_the_longest_copy_of_each_pit_is_taken_and_a_fork_refused(new_site, tmp_
     assert "The copies of pit main fork" in refusal
     assert "differ from entry 12 on" in refusal
     assert existing_topics(site.cluster) == {}
-    pits = restore(site, start, one, export, "--json").json["pits"]
+    with own_directory(spare := tmp_path / "a worker without partitions"):
+        pits = restore(site, start, one, export, spare, "--json").json["pits"]
     assert [each["source"] for each in pits] == [str(export), str(one)]
     assert exported("entries", *site.source) == {
         "annexe": exported("entries", "--ledger", other)["annexe"],
@@ -212,3 +217,54 @@ def test_a_move_checks_that_the_old_topics_are_drained(site, new_site, tmp_path)
     worker.stop()
     restore(new, archive(site, path), *move)
     assert exported("entries", *new.source) == exported("entries", *site.source)
+
+
+def test_a_move_from_topics_that_are_not_the_ledger_s_is_refused(site, new_site, tmp_path):
+    new, ledger = new_site(), settled(tmp_path, disputed().events)
+    move = "--from-prefix", site.cluster.prefix
+    assert "do not hold the sources' ledger" in restore(new, ledger, *move, status=3).err
+    restore(site, settled(tmp_path, Game().events, "another"))
+    assert "do not hold the sources' ledger" in restore(new, ledger, *move, status=3).err
+    assert existing_topics(new.cluster) == {}
+
+
+def test_a_pit_that_is_younger_than_the_archive_is_restored_as_not_covered(new_site, tmp_path):
+    site, key, path = new_site(), tmp_path / "audit.key", tmp_path / "archive.ledger"
+    trust = "--trust", run("keygen", "--name", "audit.example", "--out", key).out.strip()
+    start = settled(tmp_path, Game().events, "start")
+    restore(site, start)
+    archive(site, path, "--key", key)
+    ahead = grown(tmp_path, "ahead", start, Game("annexe").events)
+    annexe, main = restore(new_site(), path, ahead, *trust, "--json").json["pits"]
+    assert (annexe["not_covered"], main["not_covered"]) == (annexe["entries"], 0)
+
+    site = new_site()
+    restore(site, ahead)
+    archive(site, path, "--key", key)
+    with closing(sqlite3.connect(path)) as file, file:
+        file.execute("DELETE FROM checkpoints WHERE pit = 'annexe'")
+    assert "checkpoint of pit annexe" in restore(new_site(), path, *trust, status=3).err
+
+
+def test_a_worker_that_was_starting_when_a_restore_began_stops(new_site, tmp_path):
+    site = new_site()
+    restore(site, settled(tmp_path, Game().events))
+    too_soon = "import roundproof_services.worker.main as m; m.check_history = lambda *_: None; "
+    program = f"{too_soon}from roundproof_cli.main import main; main()"
+    worker = site.start(command=[COMMAND[0], "-c", program])
+    assert "had not finished when this worker started" in worker.refusal()
+
+
+def test_no_worker_starts_on_a_restore_that_never_committed(site, tmp_path, monkeypatch):
+    ledger = settled(tmp_path, Game().events)
+
+    async def stopped(_):
+        raise Unfinished("the machine went away")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(KafkaLog, "commit", stopped)
+        restore(site, ledger, status=3)
+    assert "had not finished" in site.start().refusal()
+    restore(site, ledger)
+    site.start()
+    assert play(site, Game().events) == ["duplicate"]
