@@ -50,7 +50,7 @@ class Broker:
             if commit:
                 entries, transaction = self.pending
                 self.ledger += entries
-                self.wallet += [value for _, value in transaction.instructions]
+                self.wallet += [each.value for each in transaction.instructions]
                 self.forwards += [each for sent in transaction.forwards.values() for each in sent]
         self.pending = None
 

@@ -116,7 +116,7 @@ def test_a_pits_record_cannot_be_hidden_in_a_stray_ledger(topics, tmp_path):
 
 
 @pytest.mark.parametrize("origin", [{}, {"partition": 0, "offset": 0, "arrived_ms": 0}], ids=str)
-def test_an_embedded_ledger_holds_no_malformed_record(origin, tmp_path):
+def test_an_embedded_ledger_holds_a_malformed_record_only_from_a_restore_on(origin, tmp_path):
     game = Game()
     game.open()
     start = ("v", "pit", "seq", "kind", "engine")
@@ -125,7 +125,8 @@ def test_an_embedded_ledger_holds_no_malformed_record(origin, tmp_path):
         "main",
         lambda entry: {name: entry[name] for name in start} | AS_MALFORMED | {"text": "{"} | origin,
     )
-    assert audit(tmp_path, lines, status=1)["verdict"] == "mismatch"
+    report = audit(tmp_path, lines, status=0 if origin else 1)
+    assert {each["seq"] for each in report["notices" if origin else "findings"]} == {4}
 
 
 @pytest.mark.parametrize("command", [("audit",), ("replay", "r1")], ids=" ".join)
@@ -155,12 +156,19 @@ def test_a_pits_source_is_a_partition(source, topics, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "change", [{"to_partition": 5}, {"to_pit": "no pit"}, {"partition": 7}], ids=str
+    "change", [{"to_partition": 1 - MAIN}, {"to_pit": "no pit"}, {"partition": 7}], ids=str
 )
-def test_a_forward_goes_to_its_pits_own_partition(change, topics, tmp_path):
+def test_a_forward_goes_to_a_pit_on_another_partition(change, topics, tmp_path):
     topics.publish(b'{"pit":"main"}', partition=1 - MAIN)
     lines = forged(topics.ledger(), f"stray:{1 - MAIN}", lambda entry: entry | change)
     assert audit(tmp_path, lines, status=1)["verdict"] == "mismatch"
+
+
+def test_a_forward_to_another_partition_than_at_the_start_is_a_notice(topics, tmp_path):
+    topics.publish(b'{"pit":"main"}', partition=1 - MAIN)
+    lines = forged(topics.ledger(), f"stray:{1 - MAIN}", lambda entry: entry | {"to_partition": 5})
+    (notice,) = audit(tmp_path, lines)["notices"]
+    assert "unless a restore changed that" in notice["notice"]
 
 
 @pytest.mark.parametrize(
