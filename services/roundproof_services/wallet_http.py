@@ -12,6 +12,8 @@ from standardwebhooks import Webhook
 from roundproof_client.connection.tls import client_context
 
 NO_ANSWER = (aiohttp.ClientError, HttpProcessingError, OSError, ValueError)
+BUSY = {408, 409, 423, 425, 429}
+"""`deliver` retries these for ever, as it does a 5xx."""
 LONGEST_HEADER_BYTES = 2**20
 MOST_HEADERS = 10_000
 BODY_BYTES = 64 * 1024

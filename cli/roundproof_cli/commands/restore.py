@@ -54,7 +54,7 @@ def restore(
         if leaving == cluster:
             raise BadInput("A move needs new topics: give another --kafka or --prefix.")
     to = main.Destination(cluster, partitions, replication)
-    with progress("entries audited") as auditing, progress("entries restored") as writing:
+    with progress("entries audited") as auditing, progress("entries in the topics") as writing:
         restored = main.restore(sources, to, trusted, leaving, auditing, writing)
     if as_json:
         show_json(asdict(restored))

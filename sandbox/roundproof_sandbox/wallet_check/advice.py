@@ -3,11 +3,10 @@
 from typing import Literal, NamedTuple
 
 from roundproof_sandbox.wallet_check.endpoint import Answer
+from roundproof_services.wallet_http import BUSY
 
 Result = Literal["refused", "retried", "dropped", "paid", "unknown"]
 
-BUSY = {408, 409, 423, 425, 429}
-"""`deliver` retries these for ever, as it does a 5xx."""
 OTHER_CONTENT = "other_content"
 FIX = (
     "Store each instruction's content with its `id`. If a known `id` comes with other content, "

@@ -8,10 +8,9 @@ from typing import NamedTuple
 import aiohttp
 
 from roundproof_services.delivery.config import Route
-from roundproof_services.wallet_http import NO_ANSWER, body_of, cause_of, signed
+from roundproof_services.wallet_http import BUSY, NO_ANSWER, body_of, cause_of, signed
 
 LONGEST_RETRY_AFTER = 3600
-_BUSY = {408, 409, 423, 425, 429}
 
 
 class Failure(NamedTuple):
@@ -42,7 +41,7 @@ class Poster:
             return Failure(cause_of(error))
         if 200 <= answer.status < 300:
             return None
-        is_refusal = answer.status < 500 and answer.status not in _BUSY
+        is_refusal = answer.status < 500 and answer.status not in BUSY
         wait = _seconds_in(answer.headers.get("Retry-After", ""))
         return Failure(f"HTTP {answer.status}", is_refusal, min(wait, LONGEST_RETRY_AFTER))
 
