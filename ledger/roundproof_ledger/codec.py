@@ -12,6 +12,8 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import lru_cache
 from hashlib import blake2s
+from io import BytesIO
+from itertools import repeat
 from typing import Any
 
 from msgspec import Struct, structs
@@ -43,7 +45,7 @@ _SEAL_BYTES = len(_SEAL_STARTS) + 64 + len('"}')
 _KIND_FIELD = b'"kind":"'
 _INSTRUCTION_FIELD = b'"instruction":'
 
-encode = Encoder().encode
+encode, _encode_lines = Encoder().encode, Encoder().encode_lines
 _DECODERS: dict[bytes, Callable[[bytes], Entry]] = {
     b"gen": Decoder(GenesisEntry).decode,
     b"eve": Decoder(EventEntry).decode,
@@ -81,11 +83,11 @@ def salt_of(secret: bytes, seq: int) -> bytes:
 
 def seal(entries: Sequence[Entry], secrets: Sequence[bytes]) -> tuple[list[bytes], list[bytes]]:
     """Their bytes, and their leaves. Each step is much faster done for many entries at once."""
-    bodies = [data[:-1] for data in map(encode, entries)]
+    bodies = [line[:-2] for line in BytesIO(_encode_lines(entries))]  # Without `}` and its end.
     salts = list(map(salt_of, secrets, [entry.seq for entry in entries]))
     leaves = leaf_hashes(salts, bodies)
-    hashed = zip(bodies, map(hexlify, leaves), strict=True)
-    return [b'%b,"hash":"%b"}' % body_and_hash for body_and_hash in hashed], leaves
+    parts = zip(bodies, repeat(_SEAL_STARTS), map(hexlify, leaves), repeat(b'"}'))
+    return list(map(b"".join, parts)), leaves
 
 
 def checked_leaf(data: bytes, salt: bytes, pit: str, seq: int) -> bytes:

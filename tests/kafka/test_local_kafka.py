@@ -34,7 +34,10 @@ def test_topics_are_created_once_and_keep_their_records_for_ever(broker):
     assert "topics create" in run("audit", *where, status=3).err
     assert "theirs.meters" in run("topics", "create", *where, "--partitions", 2).out
     assert "exist already" in run("topics", "create", *where).out
-    assert "only a restore changes it" in run("topics", "create", *where, "--partitions", 3, status=2).err
+    assert (
+        "only a restore changes it"
+        in run("topics", "create", *where, "--partitions", 3, status=2).err
+    )
     settings = read_settings(Cluster.at(broker.address), "theirs.events", "theirs.meters")
     assert settings["theirs.events"]["retention.ms"] == "-1"
     assert settings["theirs.events"]["message.timestamp.type"] == "LogAppendTime"

@@ -14,7 +14,7 @@ from roundproof_services.worker.arrivals import Arrivals
 from roundproof_services.worker.kafka.log import Incoming, Outgoing, Transaction
 from roundproof_services.worker.time_slices import TimeSlices
 
-RECORDS_PER_STEP = 500
+RECORDS_PER_STEP = 1000
 ENTRY_BYTES = 600
 """Of a usual entry, beside its event's text."""
 ESCAPED_GROWTH = 6
