@@ -105,9 +105,9 @@ class TopicReader:
             for each in records
         ]
 
-    def until_now(self) -> Iterator[list[Record]]:
+    def until_now(self, at_most: int | None = None) -> Iterator[list[Record]]:
         """All that is committed so far."""
-        yield from self._until(self.ends())
+        yield from self._until(self.ends(), at_most)
 
     def between(self, spans: Mapping[int, range], at_most: int = 500) -> Iterator[Record]:
         """The records at these offsets, unpacked `at_most` at a time. Other partitions are left."""
@@ -131,15 +131,6 @@ class TopicReader:
                 if span.start > starts[at] and not has_enough(at)
             }
             window *= WINDOW_GROWTH
-
-    def first_records(self) -> dict[int, Record]:
-        """Of each partition that has one. The reader must be at their starts, and is used up."""
-        firsts: dict[int, Record] = {}
-        for records in self._until(self.ends(), at_most=1):
-            for record in records:
-                if firsts.setdefault(record.partition, record) is record:
-                    self.drop(record.partition)
-        return firsts
 
     def last_records(self) -> dict[int, Record]:
         """Of each partition that has one."""
@@ -187,3 +178,16 @@ class TopicReader:
     def _offsets(self, ask: Any) -> dict[int, int]:
         with plain_errors(self._cluster):
             return {each.partition: offset for each, offset in ask(self._partitions).items()}
+
+
+def first_records(
+    cluster: Cluster, topic: Topic, *, uncommitted_too: bool = False
+) -> dict[int, Record]:
+    """Of each partition that has one."""
+    firsts: dict[int, Record] = {}
+    with TopicReader(cluster, topic, "oldest", uncommitted_too=uncommitted_too) as reader:
+        for records in reader.until_now(at_most=1):
+            for record in records:
+                if firsts.setdefault(record.partition, record) is record:
+                    reader.drop(record.partition)
+    return firsts

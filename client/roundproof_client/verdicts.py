@@ -18,7 +18,7 @@ from roundproof_client.connection.cluster import Cluster
 from roundproof_client.follower import entry_in
 from roundproof_client.origins import LANDED_HEADER
 from roundproof_client.publisher import Receipt
-from roundproof_client.reader import Record, TopicReader
+from roundproof_client.reader import Record, TopicReader, first_records
 from roundproof_client.restored.headers import is_copy
 from roundproof_client.restored.plans import plan_in
 from roundproof_client.topics import find_topics
@@ -107,8 +107,8 @@ class VerdictReader:
     def _check_cluster(self, receipt: Receipt) -> None:
         """An offset means something only with its topic's id."""
         if self._origin is None:
-            with TopicReader(self._cluster, self._topic, "oldest") as reader:
-                origins = filter(None, map(_origin_in, reader.first_records().values()))
+            firsts = first_records(self._cluster, self._topic)
+            origins = filter(None, map(_origin_in, firsts.values()))
             # A partition that the restore left empty looks as if there had been none.
             self._origin = max(origins, key=lambda each: each.is_restored, default=None)
         if self._origin is None:

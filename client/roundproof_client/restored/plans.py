@@ -5,7 +5,7 @@ from contextlib import suppress
 import msgspec
 
 from roundproof_client.connection.cluster import Cluster
-from roundproof_client.reader import Record, TopicReader
+from roundproof_client.reader import Record, TopicReader, first_records
 from roundproof_client.restored.headers import LAST_COPY, PLAN, is_copy
 from roundproof_client.topics import Topic
 from roundproof_ledger.codec import decode
@@ -40,8 +40,8 @@ def plan_of(
     cluster: Cluster, ledger: Topic, *, uncommitted_too: bool = False
 ) -> RestorePlan | None:
     """None unless a restore has begun to fill this topic."""
-    with TopicReader(cluster, ledger, "oldest", uncommitted_too=uncommitted_too) as reader:
-        return next(filter(None, map(plan_in, reader.first_records().values())), None)
+    firsts = first_records(cluster, ledger, uncommitted_too=uncommitted_too)
+    return next(filter(None, map(plan_in, firsts.values())), None)
 
 
 def is_finished(cluster: Cluster, ledger: Topic, plan: RestorePlan) -> bool:

@@ -13,7 +13,7 @@ from pydantic import ValidationError
 
 from roundproof_client.connection.clients import PATIENCE_SECONDS, partition_of
 from roundproof_client.connection.cluster import Cluster
-from roundproof_client.reader import Record, TopicReader
+from roundproof_client.reader import Record, TopicReader, first_records
 from roundproof_client.restored.headers import restored_topic_in
 from roundproof_client.topics import Topic, find_topics
 from roundproof_client.wallets.archive_gate import RETRY_SECONDS, ArchiveGate
@@ -117,8 +117,8 @@ class WalletConsumer:
         return [each for each in given if (each.pit, each.operator) not in self._latest]
 
     def _is_restored(self) -> bool:
-        with self._new_reader() as reader:
-            return any(restored_topic_in(each.headers) for each in reader.first_records().values())
+        firsts = first_records(self._cluster, self._topic)
+        return any(restored_topic_in(each.headers) for each in firsts.values())
 
     def _carry_over(self) -> None:
         """A wallet that has gone past a partition's copies has been through this before."""

@@ -11,7 +11,7 @@ from hashlib import sha256
 from roundproof_client.connection.clients import partition_of
 from roundproof_client.connection.cluster import Cluster
 from roundproof_client.follower import entry_in
-from roundproof_client.reader import Record, TopicReader
+from roundproof_client.reader import TopicReader, first_records
 from roundproof_client.restored.headers import is_copy
 from roundproof_client.restored.plans import RestorePlan, is_finished, plan_in
 from roundproof_client.restored.rejoining import Held, NotInTopic, find_in_topic
@@ -42,9 +42,9 @@ class Target:
         """Whether it holds every entry already. Raises if it holds anything else."""
         cluster, topics = self._cluster, existing_topics(self._cluster)
         ledger, wallet = topics.get(cluster.ledger), topics.get(cluster.wallet)
-        firsts = self._first_records(ledger) if ledger else {}
+        firsts = first_records(cluster, ledger) if ledger else {}
         if not (ledger and firsts):
-            if wallet and self._first_records(wallet):
+            if wallet and first_records(cluster, wallet):
                 raise self._taken(f"{wallet.name} has instructions")
             return False
         plan = next(filter(None, map(plan_in, firsts.values())), None)
@@ -120,10 +120,6 @@ class Target:
                 f"The worker {workers[0]['client_id']} is running on these topics. Stop every "
                 "worker, and run this again. One that was killed counts until its session ends."
             )
-
-    def _first_records(self, topic: Topic) -> dict[int, Record]:
-        with TopicReader(self._cluster, topic, "oldest") as reader:
-            return reader.first_records()
 
     def _taken(self, why: str) -> Unsafe:
         return Unsafe(

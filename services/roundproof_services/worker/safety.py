@@ -4,11 +4,10 @@ from dataclasses import dataclass
 
 from roundproof_client.connection.cluster import Cluster
 from roundproof_client.follower import entry_in
-from roundproof_client.reader import Record, TopicReader
+from roundproof_client.reader import first_records
 from roundproof_client.restored.plans import RestorePlan, check_finished, plan_in, plan_of
 from roundproof_client.topics import (
     KEEP_FOR_EVER,
-    Topic,
     find_topics,
     mending_command,
     read_settings,
@@ -74,8 +73,8 @@ def check_history(cluster: Cluster, layout: Layout) -> RestorePlan | None:
     Gives the plan of the restore that filled the topics, if one did.
     """
     ledger, wallet = find_topics(cluster, cluster.ledger, cluster.wallet)
-    paid = _first_records(cluster, wallet)  # Read first: a running worker only adds to the ledger.
-    first_entries = _first_records(cluster, ledger)
+    paid = first_records(cluster, wallet)  # Read first: a running worker only adds to the ledger.
+    first_entries = first_records(cluster, ledger)
     plans = []
     for record in first_entries.values():
         first, plan = entry_in(record), plan_in(record)
@@ -112,8 +111,3 @@ def _check_settings(cluster: Cluster, topic: str, settings: dict[str, str]) -> N
         found = ", ".join(f"{name}={settings.get(name)}" for name in wrong)
         remedy = mending_command(cluster, topic, wrong)
         raise Unsafe(f"The topic {topic} has {found}, so {harm}. Run: {remedy}")
-
-
-def _first_records(cluster: Cluster, topic: Topic) -> dict[int, Record]:
-    with TopicReader(cluster, topic, "oldest") as reader:
-        return reader.first_records()
