@@ -10,7 +10,9 @@ from roundproof_client.meters import latest_meters
 from roundproof_client.reader import Record, TopicReader
 from roundproof_client.topics import find_topics
 from roundproof_ledger.codec import checked_leaf, salt_of, secret_in
+from roundproof_ledger.errors import NewerEntry
 from roundproof_ledger.sources import Progress, Strays, copied
+from roundproof_ledger.store.copying import check_newer
 from roundproof_ledger.store.reader import Meter
 from roundproof_ledger.store.store import Store
 from roundproof_schemas.entries import Entry
@@ -55,7 +57,11 @@ def _without_strays(records: Iterator[Record], strays: Strays) -> Iterator[tuple
     for record in records:
         entry = None
         try:
-            entry = entry_in(record)
+            try:
+                entry = entry_in(record)
+            except NewerEntry as newer:
+                check_newer(newer, record.value, *pits.get(newer.pit, (None, 0)))
+                raise
             pit, seq, data = entry.pit, entry.seq, record.value
             secret, size = pits.get(pit) or (secret_in(data, pit), 0)
             checked_leaf(data, salt_of(secret, seq), pit, seq)

@@ -21,7 +21,7 @@ from msgspec.json import Decoder, Encoder
 
 from roundproof_engine.jackpot import SCALE, Jackpot
 from roundproof_ledger.engines import ENGINES
-from roundproof_ledger.errors import DamagedFile, MisshapenEntry, UnknownVersion
+from roundproof_ledger.errors import DamagedFile, MisshapenEntry, NewerEntry, UnknownVersion
 from roundproof_ledger.proofs.merkle import leaf_hash, leaf_hashes
 from roundproof_schemas.entries import (
     FORMAT_VERSION,
@@ -159,6 +159,11 @@ def checked_entry(data: bytes, salt: bytes, pit: str, seq: int) -> Entry:
     return entry
 
 
+def is_result(data: bytes) -> bool:
+    """Whether an event caused this entry. It is not decoded, so it must have been checked."""
+    return data.startswith((b"ins", b"rev", b"jac"), data.find(_KIND_FIELD) + len(_KIND_FIELD))
+
+
 def instruction_in(data: bytes) -> bytes | None:
     """The wallet's copy is cut from the entry, so the two cannot differ."""
     start = data.find(_INSTRUCTION_FIELD)
@@ -190,10 +195,13 @@ def _decode_unusual(data: bytes, cause: Exception) -> Entry | None:
     except (ValueError, RecursionError):
         return None
     if found.v != FORMAT_VERSION or found.engine not in ENGINES:
-        raise UnknownVersion(
+        raise NewerEntry(
             f"Entry {found.seq} of pit {found.pit} has format {found.v} and engine {found.engine}, "
             f"and this Roundproof knows format {FORMAT_VERSION} and engines up to {max(ENGINES)}: "
-            "upgrade it."
+            "upgrade it.",
+            found.pit,
+            found.seq,
+            is_hashed_as_ours=found.v == FORMAT_VERSION,
         )
     if found.code == "malformed" and data.startswith(_SEAL_STARTS, -_SEAL_BYTES):
         try:

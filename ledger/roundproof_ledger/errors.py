@@ -7,6 +7,16 @@ class UnknownVersion(Unfinished):
     """Written by a newer Roundproof."""
 
 
+class NewerEntry(UnknownVersion):
+    """It says that it is. Only its place and its hash tell it from a stranger's record."""
+
+    def __init__(self, message: str, pit: str, seq: int, *, is_hashed_as_ours: bool) -> None:
+        super().__init__(message)
+        self.pit = pit
+        self.seq = seq
+        self.is_hashed_as_ours = is_hashed_as_ours
+
+
 class MisshapenEntry(Tampered):
     """Whoever holds a ledger can hash anything, so even a sealed entry may not be one of ours."""
 

@@ -29,24 +29,27 @@ from roundproof_sandbox.local_kafka.broker import LocalKafka
 from roundproof_sandbox.processes import free_ports
 from roundproof_services.delivery.bookmarks import Bookmark, Bookmarks, SeqsCopy
 from roundproof_services.delivery.sequencing import Seqs
-from tests.support.cases import events_of
+from tests.support.cases import events_of, settled
 from tests.support.certificates import make_certificates
 from tests.support.commands import COMMAND, run, wait_for
 from tests.support.real_parts import ROOT
+from tests.support.signed import disputed
 from tests.support.workers import Worker
 
 PASSWORD = "correct horse battery"
 SECURITY = "org.apache.kafka.common.security"
 
 
-def documented_acls():
+def documented_acls(prefix="roundproof"):
     table = (ROOT / "docs" / "operations" / "security.md").read_text()
     for role, kind, name, operations in re.findall(
         r"\| (\w+) \| ([\w-]+) \| `(.*)` \| (.*) \|", table
     ):
         how = ACLResourcePatternType["PREFIXED" if name.endswith("*") else "LITERAL"]
         resource = ResourcePattern(
-            ResourceType[kind.upper().replace("-", "_")], name.rstrip("*"), how
+            ResourceType[kind.upper().replace("-", "_")],
+            name.rstrip("*").replace("roundproof", prefix),
+            how,
         )
         for operation in operations.replace("eC", "e_C").upper().split(", "):
             yield ACL(
@@ -79,7 +82,7 @@ def secure(java, tmp_path_factory):
     }
     with kafka:
         create_topics(Cluster.at(kafka.address), 2)
-        acls = list(documented_acls())
+        acls = [*documented_acls(), *documented_acls("moved")]
         with admin(Cluster.at(kafka.address)) as client:
             assert not client.create_acls(acls)["failed"]
             client.alter_user_scram_credentials(
@@ -129,6 +132,13 @@ def test_each_role_can_do_its_work_and_no_secret_reaches_a_log(sign_in, tmp_path
         assert worker.stop() == 0
     assert "Authenticated" in worker.log
     assert PASSWORD not in worker.log
+
+
+def test_a_restorer_can_fill_new_topics(sign_in, tmp_path):
+    sign_in("restorer")
+    ledger = settled(tmp_path, disputed().events)
+    assert "Restored" in run("restore", ledger, "--prefix", "moved").out
+    assert "Nothing was changed" in run("restore", ledger, "--prefix", "moved").out
 
 
 def test_a_game_server_cannot_write_to_the_wallet_topic_nor_a_wallet_read_the_ledger(sign_in):

@@ -61,9 +61,8 @@ class WalletConsumer:
         (self._topic,) = find_topics(cluster, cluster.wallet)
         self._marks = Marks(self._topic)
         self._new_reader = partial(TopicReader, cluster, self._topic, "oldest")
-        self._are_anchors_marked = any(map(is_marked, self._latest.values()))
         self._assumes_no_restore = bool(self._latest) and not (
-            self._are_anchors_marked or self._is_restored()
+            any(map(is_marked, self._latest.values())) or self._is_restored()
         )
         self._to_carry_over = [] if self._assumes_no_restore else self._take_out_others_positions()
         self._anchors = self._furthest_positions()
@@ -199,7 +198,7 @@ class WalletConsumer:
         place = record.partition, record.offset
         position = WalletPosition(*stream, instruction.seq, *place, self._operator is None)
         if anchor := self._anchors.get(record.partition):
-            is_its_kind = bool(restored_to) == self._are_anchors_marked
+            is_its_kind = bool(restored_to) != self._assumes_no_restore
             if position._replace(all_operators=anchor.all_operators) != anchor or not is_its_kind:
                 raise _foreign(anchor, self._topic)
             del self._anchors[record.partition]

@@ -13,7 +13,7 @@ import msgspec
 
 from roundproof_client.connection.clients import partition_of
 from roundproof_client.reader import Record, TopicReader
-from roundproof_client.restored.headers import LATER_COPY, is_copy, restored_topic_in
+from roundproof_client.restored.headers import COPY, LATER_COPY, is_copy, restored_topic_in
 from roundproof_client.topics import Topic
 from roundproof_schemas.display import printable
 from roundproof_schemas.errors import Unsafe
@@ -65,7 +65,7 @@ class Marks:
 
 
 def is_marked(position: WalletPosition) -> bool:
-    return position.offset >> _OFFSET_BITS > _OF_FIRST_CLUSTER
+    return _mark_of(position) > _OF_FIRST_CLUSTER
 
 
 def carry_over(
@@ -93,6 +93,8 @@ def carry_over(
             is_applied = old is not None and numbered.seq <= old.seq
             is_fixed |= operator in (None, numbered.operator) and not is_applied
             start = start if is_fixed else record.offset + 1
+            if old and COPY in record.headers and _mark_of(old) > _OF_A_COPY:
+                raise _of_another_history(old, topic)
             if old and is_applied and _may_have_applied(old, record):
                 reached[stream] = numbered.seq
                 if numbered.seq == old.seq:
@@ -113,6 +115,19 @@ def stream_of(position: WalletPosition) -> str:
     return printable(f"Operator {position.operator} in pit {position.pit}")
 
 
+def _mark_of(position: WalletPosition) -> int:
+    return position.offset >> _OFFSET_BITS
+
+
+def _of_another_history(old: WalletPosition, topic: Topic) -> Unsafe:
+    return Unsafe(
+        f"{stream_of(old)} has applied instructions that were written after a restore, and "
+        f"{topic.name} was restored from a ledger that has none such. Restore from the archive "
+        "that followed the wallet's last cluster. If there is none, take back all that the earlier "
+        "restore did not reach, and set the position's seq to that and its offset to 0."
+    )
+
+
 def _copied_in(record: Record) -> _Numbered | None:
     try:
         return _numbered_in(record.value) if is_copy(record.headers) else None
@@ -122,4 +137,4 @@ def _copied_in(record: Record) -> _Numbered | None:
 
 def _may_have_applied(old: WalletPosition, copy: Record) -> bool:
     """A wallet that has read only the first cluster cannot have had what a second one wrote."""
-    return LATER_COPY not in copy.headers or old.offset >> _OFFSET_BITS > _OF_A_COPY
+    return LATER_COPY not in copy.headers or _mark_of(old) > _OF_A_COPY

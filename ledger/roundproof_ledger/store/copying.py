@@ -1,7 +1,7 @@
 """Copying entries that were written elsewhere into a store. Nothing is decided again."""
 
 from roundproof_ledger.codec import checked_leaf, salt_of, secret_in
-from roundproof_ledger.errors import MisshapenEntry
+from roundproof_ledger.errors import MisshapenEntry, NewerEntry
 from roundproof_ledger.store.reader import LedgerReader
 from roundproof_ledger.store.store import Store
 from roundproof_schemas.entries import Entry
@@ -19,6 +19,15 @@ def copy_entry(store: Store, entry: Entry, data: bytes) -> None:
     if seq != head.size + 1:
         raise Tampered(pit, head.size + 1, f"should come next, but entry {seq} does")
     store.append_sealed(head, entry, data, checked_leaf(data, salt_of(head.secret, seq), pit, seq))
+
+
+def check_newer(newer: NewerEntry, data: bytes, secret: bytes | None, size: int) -> None:
+    """Raises `Tampered` if no newer worker can have written it after these `size` entries."""
+    pit, seq = newer.pit, newer.seq
+    if seq != size + 1:
+        raise Tampered(pit, size + 1, f"should come next, but entry {seq} does")
+    if newer.is_hashed_as_ours:
+        checked_leaf(data, salt_of(secret or secret_in(data, pit), seq), pit, seq)
 
 
 def check_hash(store: LedgerReader, pit: str, seq: int, data: bytes) -> None:

@@ -38,7 +38,7 @@ WORTH_A_PROCESS = 30_000
 """Entries. Fewer are audited sooner than another process starts."""
 RETRIES = 2
 """Of a file that changed under a reader who cannot lock it."""
-_NOT_IN_JSON = "findings", "notices", "forwards"
+_NOT_IN_JSON = "findings", "notices", "forwards", "first_break"
 
 
 @dataclass(slots=True)
@@ -55,6 +55,8 @@ class PitAudit:
     notices: list[Notice] = field(default_factory=list)
     forwards: int = 0
     """How many of its records say that they were forwarded to it."""
+    first_break: int | None = None
+    """The first entry whose offset does not follow the one before, as happens at a restore."""
 
 
 @dataclass(slots=True)
@@ -205,6 +207,7 @@ def _compare_entries(
             progress(right)
     finally:
         report.events, report.notices = verifier.events, verifier.notices
+        report.first_break = verifier.first_break
         report.forwards = sum(order.forwards for order in verifier.arrivals.values())
     count = report.entries
     if (size := store.size_of(pit)) > count:

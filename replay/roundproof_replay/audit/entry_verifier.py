@@ -72,6 +72,12 @@ class EntryVerifier:
             for what, first in self._first_noticed.items()
         ]
 
+    @property
+    def first_break(self) -> int | None:
+        """The `seq` of the first record that does not follow the one before it."""
+        first = self._first_noticed.get(_OUT_OF_ORDER)
+        return first.seq if first else None
+
     def check(self, pit: str, start: int, recorded: list[bytes]) -> tuple[int, list[Finding]]:
         """A pit's next entries, from `start` on. Gives how many are right, and what is wrong.
 

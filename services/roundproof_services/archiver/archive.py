@@ -11,10 +11,12 @@ from collections.abc import Iterable, Mapping
 from roundproof_client.follower import Follower, entry_in
 from roundproof_client.reader import Record
 from roundproof_client.restored.headers import is_copy
+from roundproof_ledger.errors import NewerEntry
 from roundproof_ledger.proofs.checkpoints import Checkpoint
 from roundproof_ledger.proofs.notes import Signer, trusted_signer
 from roundproof_ledger.proofs.tree import Tree
 from roundproof_ledger.sources import Progress
+from roundproof_ledger.store.copying import check_newer
 from roundproof_ledger.store.store import Position, Store
 from roundproof_replay.audit.audit import audit_pit
 from roundproof_replay.audit.entry_verifier import EntryVerifier
@@ -84,7 +86,7 @@ class Archive:
     def _take(self, record: Record) -> None:
         if not self.followers[record.partition].is_new(record.offset, record.value):
             return
-        entry = entry_in(record)
+        entry = self._entry_in(record)
         if is_copy(record.headers) and self._holds(entry, record.value):
             self._positions[record.partition] = Position(record.offset, entry.pit, entry.seq)
             return
@@ -93,6 +95,18 @@ class Archive:
         first, _ = group[0]
         if not isinstance(first, EventEntry) or len(group) > first.caused:
             self._take_group(self._waiting.pop(record.partition))
+        elif len(group) == 1:  # No results may ever follow a stranger's copy of an event.
+            head = self._store.head(entry.pit)
+            if entry.seq != (due := head.size + 1 if head else 1):
+                raise Tampered(entry.pit, due, f"should come next, but entry {entry.seq} does")
+
+    def _entry_in(self, record: Record) -> Entry:
+        try:
+            return entry_in(record)
+        except NewerEntry as newer:
+            head = self._store.head(newer.pit)
+            check_newer(newer, record.value, *((head.secret, head.size) if head else (None, 0)))
+            raise
 
     def _holds(self, entry: Entry, data: bytes) -> bool:
         """From before the restore, which may have had more from other sources."""

@@ -68,7 +68,7 @@ def restore(
 
 
 def _reach_of(copy: PitCopy) -> Reach:
-    _, store, head, signed = copy
+    store, head, signed = copy.store, copy.head, copy.signed
     newest_first = (store.entry(head, seq) for seq in range(head.size, 1, -1))
     last_event = None if ":" in head.pit else next(filter(None, map(event_in, newest_first)), None)
     return Reach(

@@ -11,7 +11,7 @@ from roundproof_ledger.proofs.tree import Tree
 from roundproof_ledger.sources import FileSource, Progress, reading
 from roundproof_ledger.store.head import Head
 from roundproof_ledger.store.store import Store
-from roundproof_replay.audit.audit import audit_store
+from roundproof_replay.audit.audit import Audit, audit_store
 from roundproof_replay.findings import verdict_of
 from roundproof_replay.trust import Signed, Trust
 from roundproof_schemas.errors import BadInput, Tampered, Unfinished
@@ -22,6 +22,7 @@ class PitCopy(NamedTuple):
     path: Path
     store: Store
     head: Head
+    first_break: int | None
     signed: Signed | None = None
     """The largest trusted checkpoint that any source has of it."""
 
@@ -34,9 +35,9 @@ def longest_copies(
     for path in dict.fromkeys(file for source in sources for file in _files_of(source)):
         with _about(path):
             store = stack.enter_context(reading(FileSource(path)))
-            _audit(store, progress)
+            breaks = {each.pit: each.first_break for each in _audited(store, progress).pits}
             for head in filter(None, map(store.head, store.pits())):
-                copies[head.pit].append(PitCopy(path, store, head))
+                copies[head.pit].append(PitCopy(path, store, head, breaks[head.pit]))
     if not copies:
         raise BadInput("The sources hold no entries, so there is nothing to restore.")
     for checkpoint in trust.checkpoints if trust else ():
@@ -66,12 +67,14 @@ def _about(path: Path) -> Iterator[None]:
         raise Unfinished(f"{path} cannot be audited to its end. {error}") from None
 
 
-def _audit(store: Store, progress: Progress) -> None:
-    if findings := audit_store(store, None, None, progress).findings:
+def _audited(store: Store, progress: Progress) -> Audit:
+    report = audit_store(store, None, None, progress)
+    if findings := report.findings:
         if verdict_of(findings) == "incomplete":
             raise Unfinished(findings[0].problem)
         problem = next(each.problem for each in findings if each.verdict != "incomplete")
         raise Tampered(None, None, problem)
+    return report
 
 
 def _longest(copies: list[PitCopy], trust: Trust | None) -> PitCopy:

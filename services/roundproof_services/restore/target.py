@@ -19,11 +19,12 @@ from roundproof_client.topics import Topic, create_topics, existing_topics, find
 from roundproof_ledger.sources import Progress
 from roundproof_schemas.errors import Unfinished, Unsafe
 from roundproof_services.restore.copies import Place, transactions
+from roundproof_services.restore.lineage import Lineage
 from roundproof_services.restore.sources import PitCopy
 from roundproof_services.status import workers_of
 from roundproof_services.worker.kafka.kafka_log import KafkaLog
 from roundproof_services.worker.kafka.log import LogTrouble
-from roundproof_services.worker.safety import check_history, check_topics
+from roundproof_services.worker.safety import check_history, check_topics, topic_ids
 
 TRANSACTION_SECONDS = 60
 TRIES = 5
@@ -36,6 +37,7 @@ class Target:
             f"{each.head.pit} {each.head.size} {each.head.root.hex()}\n" for each in pits
         )
         self._digest = sha256(heads.encode()).hexdigest()
+        self._lineage = Lineage(pits)
         self._is_guarded = False
 
     def is_filled(self) -> bool:
@@ -71,7 +73,7 @@ class Target:
         by_partition = defaultdict(list)
         for each in self._pits:
             by_partition[_home_of(each.head.pit, ledger.partitions)].append(each)
-        ids = {"events": events.id, "ledger": ledger.id, "wallet": wallet.id}
+        ids = topic_ids(events, ledger, wallet)
         plan = RestorePlan(self._digest, ledger.partitions, ids, max(by_partition))
         for partition, pits in sorted(by_partition.items()):
             _with_retries(partial(self._fill, ledger, partition, pits, plan, replication))
@@ -89,7 +91,7 @@ class Target:
             await log.fence()
             if done := self._last_copied(ledger, partition, plan):
                 self._after_the_plan(replication)
-            for transaction in transactions(pits, plan, done):
+            for transaction in transactions(pits, plan, self._lineage, done):
                 await log.send(transaction)
                 await log.commit()
                 self._after_the_plan(replication)

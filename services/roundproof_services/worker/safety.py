@@ -8,6 +8,7 @@ from roundproof_client.reader import first_records
 from roundproof_client.restored.plans import RestorePlan, check_finished, plan_in, plan_of
 from roundproof_client.topics import (
     KEEP_FOR_EVER,
+    Topic,
     find_topics,
     mending_command,
     read_settings,
@@ -47,14 +48,17 @@ class Layout:
                 )
 
 
+def topic_ids(events: Topic, ledger: Topic, wallet: Topic) -> dict[str, str]:
+    return {"events": events.id, "ledger": ledger.id, "wallet": wallet.id}
+
+
 def check_topics(
     cluster: Cluster, earlier: Layout | None = None, alarms: SettingAlarms | None = None
 ) -> Layout:
     names = cluster.events, cluster.ledger, cluster.wallet, cluster.meters
     events, ledger, wallet, meters = find_topics(cluster, *names)
-    ids = {"events": events.id, "ledger": ledger.id, "wallet": wallet.id}
     counts = [topic.partitions for topic in (events, ledger, wallet, meters)]
-    layout = Layout(min(counts), ids)
+    layout = Layout(min(counts), topic_ids(events, ledger, wallet))
     if max(counts) != layout.partitions:
         raise layout.changed_count(max(counts))
     if earlier:

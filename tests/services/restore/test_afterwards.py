@@ -10,6 +10,7 @@ import pytest
 from roundproof import Publisher, Receipt, Unsafe, VerdictReader, WalletConsumer, WalletPosition
 from roundproof_client.connection.clients import admin, partition_of
 from roundproof_client.topics import topic_settings
+from roundproof_sandbox.processes import spawn, stop
 from tests.support.cases import settled
 from tests.support.commands import COMMAND, run, wait_for
 from tests.support.deliveries import Deliverers, Wallets, in_background
@@ -17,7 +18,7 @@ from tests.support.play import Game
 from tests.support.real_parts import missing
 from tests.support.release_1 import unpacked
 from tests.support.restoring import archive, exported, play, restore
-from tests.support.signed import disputed
+from tests.support.signed import APPROVED, disputed
 
 
 def rounds(game, *names):
@@ -154,6 +155,50 @@ def test_a_wallet_that_is_ahead_of_a_restore_with_no_instructions(site, new_site
         seqs(new, ahead)
 
 
+def test_a_second_restore_is_told_from_the_first_where_the_offsets_run_on(site, new_site, tmp_path):
+    quiet, path = Game(), tmp_path / "archive.ledger"
+    busy = Game(
+        next(f"p{n}" for n in range(9) if partition_of(f"p{n}", 3) == partition_of("main", 3))
+    )
+    site.start()
+    play(site, quiet.events + rounds(quiet, "r1") + busy.events)
+    archive(site, path)
+    play(site, rounds(quiet, "r2"))
+    first, ahead = consume(site)
+    new = new_site()
+    restore(new, path, "--partitions", "3")
+    new.start()
+    play(new, rounds(busy, "r1", "r2", "r3"))
+    play(new, rounds(quiet, "r3", "r4"))
+    notices = run("audit", "--ledger", archive(new, path), "--json").json["notices"]
+    assert [each["pit"] for each in notices] == [busy.events[0]["pit"]]
+    own = consume(new)
+    newer = new_site()
+    restore(newer, path)
+    assert [each.seq for each in consume(newer, [first]) if each.pit == "main"] == [2, 3]
+    assert seqs(newer, *own) == []
+    with pytest.raises(Unsafe, match="only up to seq 1"):
+        seqs(newer, ahead)
+
+
+def test_a_wallet_is_not_carried_into_a_history_that_it_had_left(site, new_site, tmp_path):
+    game, short, long = Game(), tmp_path / "short.ledger", tmp_path / "long.ledger"
+    site.start()
+    play(site, game.events + rounds(game, "r1"))
+    archive(site, short)
+    play(site, rounds(game, "r2", "r3"))
+    archive(site, long)
+    new, newer = new_site(), new_site()
+    restore(new, short)
+    new.start()
+    play(new, rounds(game, "r4"))
+    copied, own = consume(new)
+    restore(newer, long)
+    with pytest.raises(Unsafe, match="a ledger that has none such"):
+        seqs(newer, own)
+    assert seqs(newer, copied) == seqs(newer, own._replace(seq=1, offset=0)) == [2, 3]
+
+
 def test_an_idle_stream_s_old_position_costs_no_second_search(site, new_site, tmp_path):
     main, annexe, new = Game(), Game("annexe"), new_site()
     site.start()
@@ -194,7 +239,7 @@ def test_a_receipt_is_never_matched_with_the_other_cluster_s_verdict(site, new_s
             verdict_on(place, receipt)
 
 
-@pytest.mark.parametrize("stray", ["junk", "an entry again"])
+@pytest.mark.parametrize("stray", ["junk", "an entry again", "a newer engine's"])
 def test_a_stray_record_on_the_ledger_topic_has_a_remedy(site, new_site, tmp_path, stray):
     main, annexe, path = disputed(), disputed("annexe"), tmp_path / "archive.ledger"
     home = partition_of("main", 3)
@@ -202,17 +247,19 @@ def test_a_stray_record_on_the_ledger_topic_has_a_remedy(site, new_site, tmp_pat
     worker = site.start()
     play(site, main.events)
     entries = exported("entries", *site.source)["main"]
-    site.send(b"hello" if stray == "junk" else entries[20], home, topic=site.cluster.ledger)
+    newer = json.loads(entries[20]) | {"engine": 99, "seq": len(entries) + 1}
+    records = {"junk": b"hello", "an entry again": entries[20]}
+    site.send(records.get(stray) or json.dumps(newer).encode(), home, topic=site.cluster.ledger)
     play(site, annexe.events)
     more = rounds(main, "r3")
     site.publish(more)
-    assert "roundproof restore" in worker.refusal()
+    assert ("roundproof restore" if stray in records else "upgrade it") in worker.refusal()
 
     replay = run("replay", "r1", *site.source, "--pit", "main", "--json").json
     assert replay["verdict"] == "verified"
     assert any("were left out: 1" in line for line in replay["scope"])
     assert run("replay", "r3", *site.source, "--json", status=1).json["verdict"] == "tampered"
-    run("audit", *site.source, status=1)
+    run("audit", *site.source, status=1 if stray in records else 3)
     archive(site, path, status=1)
     new = new_site()
     restore(new, path)
@@ -221,6 +268,42 @@ def test_a_stray_record_on_the_ledger_topic_has_a_remedy(site, new_site, tmp_pat
     expected = settled(tmp_path, main.events + annexe.events, "expected")
     assert exported("wallet", *new.source) == exported("wallet", "--ledger", expected)
     run("audit", "--ledger", archive(new, path))
+
+
+def test_a_following_archiver_stops_at_a_lone_copy_of_a_close(site, tmp_path):
+    site.start()
+    play(site, disputed().events)
+    close = next(e for e in exported("entries", *site.source)["main"] if b"round_closed" in e)
+    log, key = tmp_path / "log", tmp_path / "key"
+    run("keygen", "--name", "audit.example", "--out", key)
+    command = "archive", *site.source, "--ledger", tmp_path / "copy", "--key", key, "--follow"
+    archiver = spawn([*COMMAND, *map(str, command)], log)
+    try:
+        wait_for(lambda: "and following" in log.read_text(), "the archiver")
+        site.send(close, partition_of("main", 3), topic=site.cluster.ledger)
+        assert archiver.wait(60) == 1
+    finally:
+        stop(archiver)
+    assert "ALARM archive_stopped" in log.read_text()
+
+
+def test_old_rounds_are_amended_and_reported_after_a_restore(site, new_site, tmp_path):
+    path, new = tmp_path / "archive.ledger", new_site()
+    site.start()
+    play(site, disputed().events)
+    restore(new, archive(site, path), "--partitions", "2")
+    new.start()
+    expected = settled(tmp_path, disputed().events)
+    pay = "adjust", "r1", "--operator=acme", "--player=ann", "--currency=USD", "--amount=5"
+    for source in new.source, ("--ledger", expected):
+        run("correct", "r2", "--seat", "1=Th 3h", "--case=a", *source, *APPROVED, "--yes")
+        run(*pay, "--case=b", *source, *APPROVED, "--yes")
+    archive(new, path)
+    for report in "performance", "jackpot":
+        ours, theirs = (
+            run("report", report, "--ledger", each, "--csv") for each in (path, expected)
+        )
+        assert ours.out == theirs.out
 
 
 def test_programs_that_outlive_their_topics_stop_and_then_skip_nothing(site, tmp_path):
