@@ -20,7 +20,7 @@ from benchmarks.measuring import (
     report_ratio,
 )
 from roundproof_ledger.proofs.checkpoints import Checkpoint
-from roundproof_ledger.proofs.notes import Signer
+from roundproof_ledger.proofs.keys import Signer
 from roundproof_ledger.store.store import Store
 from roundproof_sandbox.processes import spawn, stop
 

@@ -17,9 +17,9 @@ from openpyxl import Workbook
 import roundproof
 from roundproof_analysis.rule_toml import rules_as_toml
 from roundproof_ledger.files.events import reading_events
-from roundproof_ledger.files.rules import load_rules
+from roundproof_ledger.files.terms import load_rules
 from roundproof_ledger.proofs.checkpoints import Checkpoint
-from roundproof_ledger.proofs.notes import Signer, verifiers_in
+from roundproof_ledger.proofs.keys import Signer, verifiers_in
 from roundproof_ledger.sources import FileSource, reading
 from roundproof_replay.rounds.evidence import verify
 from roundproof_replay.trust import Trust

@@ -52,13 +52,13 @@ def rules_as_toml(rules: Rules, *, mark_examples: bool = False) -> str:
     )
     document = tomlkit.document()
     _fill(document, rules, "", rules.model_dump(), mark_examples)
-    return f"{_comment(preface)}\n{_escaped(document.as_string())}"
+    return f"{comment(preface)}\n{escaped(document.as_string())}"
 
 
 def setting_text(rules: Rules, path: str, value: object) -> str:
     """A setting's value as in the file, and an amount as money too."""
     meaning = _as_money(rules, path, value)
-    return _escaped(_item(value).as_string()) + (f" ({meaning})" if meaning else "")
+    return escaped(_item(value).as_string()) + (f" ({meaning})" if meaning else "")
 
 
 def in_base_currency(rules: Rules, amount: int) -> str:
@@ -93,7 +93,7 @@ def _fill(
         into.add(name, table)
         example = _EXAMPLE if examples and within in _EXAMPLES else ""
         # What stands before a heading is its indent, to tomlkit.
-        table.trivia.indent = f"\n{_comment(example)}{_comment(_ABOUT_TABLES.get(within, ''))}"
+        table.trivia.indent = f"\n{comment(example)}{comment(_ABOUT_TABLES.get(within, ''))}"
 
 
 def _as_money(rules: Rules, path: str, value: object) -> str | None:
@@ -109,10 +109,10 @@ def _item(value: object) -> Item:
     return tomlkit.value(f"{{ {', '.join(tomlkit.dumps(value).splitlines())} }}")
 
 
-def _escaped(toml: str) -> str:
+def escaped(toml: str) -> str:
     """tomlkit leaves invisible characters in strings as they are, such as one that turns text."""
     return "".join(c if c.isprintable() or c == "\n" else f"\\U{ord(c):08X}" for c in toml)
 
 
-def _comment(text: str) -> str:
+def comment(text: str) -> str:
     return "".join(f"# {line}\n" for line in wrap(text, 98))

@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from roundproof._functions import replay as replay
     from roundproof._functions import settle as settle
+    from roundproof_client.closes import SigningKey as SigningKey
+    from roundproof_client.closes import sign_close as sign_close
     from roundproof_client.publisher import Publisher as Publisher
     from roundproof_client.publisher import Receipt as Receipt
     from roundproof_client.verdicts import VerdictReader as VerdictReader
@@ -32,6 +34,7 @@ _HOMES = {
     "Replay": "roundproof_replay.rounds.replay",
     "RoundproofError": "roundproof_schemas.errors",
     "Settled": "roundproof_ledger.embedded",
+    "SigningKey": "roundproof_client.closes",
     "Unfinished": "roundproof_schemas.errors",
     "Unsafe": "roundproof_schemas.errors",
     "VerdictReader": "roundproof_client.verdicts",
@@ -39,6 +42,7 @@ _HOMES = {
     "WalletPosition": "roundproof_client.wallets.positions",
     "replay": "roundproof._functions",
     "settle": "roundproof._functions",
+    "sign_close": "roundproof_client.closes",
 }
 __all__ = list(_HOMES)
 

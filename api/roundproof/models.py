@@ -6,9 +6,11 @@ from roundproof_schemas.events import (
     BettingClosed,
     CardsCorrected,
     CardsDealt,
+    ControlsPublished,
     Deal,
     DecisionMade,
     Event,
+    HoldResolved,
     JackpotAdjusted,
     PlayerAdjusted,
     RoundClosed,
@@ -19,6 +21,16 @@ from roundproof_schemas.events import (
 from roundproof_schemas.meters import Meter
 from roundproof_schemas.parsing import parse_event
 from roundproof_schemas.rules import Rules
+from roundproof_schemas.signed.controls import Controls, Officer
+from roundproof_schemas.signed.events import (
+    SignedCardsCorrected,
+    SignedJackpotAdjusted,
+    SignedPlayerAdjusted,
+    SignedRoundClosed,
+    SignedRoundVoided,
+    SignedRulesPublished,
+)
+from roundproof_schemas.signed.signatures import Signature
 from roundproof_schemas.wallet import Instruction, InstructionLine
 
 __all__ = [
@@ -26,19 +38,30 @@ __all__ = [
     "BettingClosed",
     "CardsCorrected",
     "CardsDealt",
+    "Controls",
+    "ControlsPublished",
     "Deal",
     "DecisionMade",
     "Event",
     "EventEntry",
+    "HoldResolved",
     "Instruction",
     "InstructionLine",
     "JackpotAdjusted",
     "Meter",
+    "Officer",
     "PlayerAdjusted",
     "RoundClosed",
     "RoundOpened",
     "RoundVoided",
     "Rules",
     "RulesPublished",
+    "Signature",
+    "SignedCardsCorrected",
+    "SignedJackpotAdjusted",
+    "SignedPlayerAdjusted",
+    "SignedRoundClosed",
+    "SignedRoundVoided",
+    "SignedRulesPublished",
     "parse_event",
 ]

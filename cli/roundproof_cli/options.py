@@ -43,6 +43,15 @@ TrustedKeys = Annotated[
     list[str] | None,
     Option("--trust", metavar="KEY", help="A verifier key, or its file; may repeat."),
 ]
+Roots = Annotated[
+    list[str] | None,
+    Option(
+        "--root",
+        metavar="KEY",
+        envvar="ROUNDPROOF_ROOT",
+        help="A verifier key, or its file, that vouches for first controls; may repeat.",
+    ),
+]
 Html = Annotated[Path | None, Option(metavar="FILE", help="Also write it as one web page.")]
 Lang = Annotated[Literal["en", "zh"], Option(help="The page's language.")]
 Since = Annotated[
@@ -105,8 +114,24 @@ Case = Annotated[
     str, Option("--case", metavar="ID", help="Your reference. Repeating it never pays twice.")
 ]
 Reason = Annotated[str, Option(metavar="TEXT", help="Wallets and auditors will read it.")]
-RequestedBy = Annotated[str, Option(metavar="NAME")]
-ApprovedBy = Annotated[str, Option(metavar="NAME", help="A second person.")]
+OwnCase = Annotated[
+    str | None, Option("--case", metavar="ID", help="Your reference. Else one is made.")
+]
+RequestedBy = Annotated[str | None, Option(metavar="NAME", help="Else the first --key's name.")]
+ApprovedBy = Annotated[
+    str | None, Option(metavar="NAME", help="A second person. Else the second --key's name.")
+]
+SigningKeys = Annotated[
+    list[Path] | None,
+    Option("--key", metavar="FILE", help="Under controls: a private key to sign with; may repeat."),
+]
+RequestOut = Annotated[
+    Path | None,
+    Option("--out", metavar="FILE", help="Write the signed request here, and send nothing."),
+]
+WhosePit = Annotated[
+    str | None, Option("--pit", metavar="PIT", help="Needed unless the ledger has just one.")
+]
 Yes = Annotated[bool, Option("--yes", help="Do not ask first.")]
 ToLedger = Annotated[
     Path | None,
@@ -120,6 +145,12 @@ ToKafka = Annotated[
 PREFIX = "roundproof"
 HTTP = "127.0.0.1:0"
 LISTEN = "127.0.0.1:8080"
+
+
+def roots_in(given: list[str] | None) -> frozenset[str]:
+    from roundproof_ledger.proofs.keys import verifiers_in  # Most commands need no cryptography.
+
+    return frozenset(str(key) for each in given or () for key in verifiers_in(each, "--root"))
 
 
 def one_of(ledger: Path | None, kafka: str | None) -> Path | str:

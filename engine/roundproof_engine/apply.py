@@ -3,21 +3,20 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from roundproof_engine.controls.control_set import ControlSet
 from roundproof_engine.decision import Decision, Revision
 from roundproof_engine.jackpot import Jackpot
 from roundproof_engine.pit import Pit
-from roundproof_engine.round import FirstClose, Player, Round, RoundCounts
+from roundproof_engine.round import FirstClose, Hold, Player, Round, RoundCounts
 from roundproof_engine.rule_set import RuleSet
 from roundproof_schemas.errors import BrokenInvariant
 from roundproof_schemas.events import (
     BetPlaced,
     BettingClosed,
-    CardsCorrected,
     CardsDealt,
     DecisionMade,
     Event,
     RoundOpened,
-    RulesPublished,
 )
 from roundproof_schemas.instructions import Instruction
 
@@ -31,10 +30,12 @@ class StatedPosition(NamedTuple):
     counts: RoundCounts | None = None
     """Of a round whose other players are out of sight."""
     first_close: FirstClose | None = None
+    controls: ControlSet | None = None
 
 
 def start_from(pit: Pit, round: Round | None, position: StatedPosition) -> None:
     pit.rule_set = position.rule_set
+    pit.controls = position.controls or pit.controls
     pit.jackpot = position.jackpot or pit.jackpot
     pit.wallet_seqs.update(position.wallet_seqs)
     if round and position.counts:
@@ -47,13 +48,15 @@ def apply(
     pit: Pit, round: Round | None, event: Event, text: bytes, decision: Decision, seq: int
 ) -> None:
     """`round` is None for an event of the pit itself. `seq` is the event's place in the ledger."""
-    if decision.verdict == "duplicate":
-        return
     code = decision.code
+    if decision.verdict == "duplicate" or code == "not_authorised":
+        return
     (round or pit).known.setdefault(event.id, (text, code))
     if round is None:
-        if type(event) is RulesPublished and code is None:
+        if event.type == "rules_published" and code is None:
             _adopt(pit, RuleSet(event.rules, seq))
+        elif event.type == "controls_published" and code is None:
+            pit.controls = ControlSet(event, seq)
         pit.jackpot = decision.jackpot or pit.jackpot
         return
     if type(event) is BetPlaced:
@@ -95,7 +98,7 @@ def _play(pit: Pit, round: Round, event: Event) -> None:
         round.stakes = round.rule_set.stakes_at(event.table)
     elif type(event) is BettingClosed:
         round.betting_closed = True
-    elif type(event) is CardsCorrected:
+    elif event.type == "cards_corrected":
         round.cards = round.cards_with(event.changes)
         round.scanned.update(*round.cards.values())
 
@@ -129,9 +132,42 @@ def _pay(pit: Pit, round: Round, instructions: Sequence[Instruction]) -> None:
     for instruction in instructions:
         pit.wallet_seqs[instruction.operator] = instruction.seq
         if instruction.revision:
-            player = round.player((instruction.operator, instruction.player))
-            if player.returned + instruction.amount != instruction.returned:
-                raise BrokenInvariant(
-                    f"Instruction {instruction.id} does not add up to its return."
-                )
-            player.returned = instruction.returned
+            _revise_player(round, instruction)
+        elif instruction.kind == "refund":
+            _check_sum(instruction, paid=0)
+        if instruction.hold:
+            _note_hold(round, instruction.hold, instruction)
+
+
+def _revise_player(round: Round, instruction: Instruction) -> None:
+    player = round.player((instruction.operator, instruction.player))
+    withheld = round.holds[player.hold].withheld if player.hold else 0
+    _check_sum(instruction, paid=player.returned - withheld)
+    if player.hold not in (None, instruction.hold):
+        raise BrokenInvariant(f"Instruction {instruction.id} drops a hold that was not released.")
+    player.returned, player.hold = instruction.returned, instruction.hold or None
+
+
+def _check_sum(instruction: Instruction, paid: int) -> None:
+    if paid + instruction.amount + (instruction.withheld or 0) != instruction.returned:
+        raise BrokenInvariant(f"Instruction {instruction.id} does not add up to its return.")
+
+
+def _note_hold(round: Round, hold_id: str, instruction: Instruction) -> None:
+    key, withheld = (instruction.operator, instruction.player), instruction.withheld or 0
+    if hold_id == instruction.id:
+        floor = instruction.returned - withheld
+        round.holds[hold_id] = Hold(key, instruction.currency, floor, withheld)
+        return
+    hold = round.holds.get(hold_id)
+    if hold is None or hold.player != key:
+        raise BrokenInvariant(f"Instruction {instruction.id} names a hold that never began.")
+    if instruction.revision:
+        round.holds[hold_id] = hold._replace(withheld=withheld)
+        return
+    if hold.resolution or instruction.amount + withheld != hold.withheld:
+        raise BrokenInvariant(f"Instruction {instruction.id} does not resolve what was withheld.")
+    round.holds[hold_id] = hold._replace(withheld=withheld, resolution=instruction.kind)
+    player = round.players.get(key)
+    if instruction.kind == "release" and player and player.hold == hold_id:
+        player.hold = None

@@ -10,15 +10,9 @@ from roundproof_engine.pit import Pit
 from roundproof_engine.round import Round
 from roundproof_schemas.events import (
     BetPlaced,
-    CardsCorrected,
     CardsDealt,
     Deal,
     Event,
-    JackpotAdjusted,
-    PlayerAdjusted,
-    RoundClosed,
-    RoundVoided,
-    RulesPublished,
 )
 from roundproof_schemas.parsing import Parser, same_content
 from roundproof_schemas.verdicts import Code
@@ -31,10 +25,10 @@ def decide(pit: Pit, round: Round | None, event: Event, text: bytes, parse: Pars
         return Decision("duplicate", known[1])
     if round is None:
         code = "id_conflict" if known else refusals.of_pit_event(pit, event)
-        return Decision("refused", code) if code else _move_jackpot(pit, event)
+        return Decision("refused", code) if code else move_jackpot(pit, event)
     if code := "id_conflict" if known else refusals.of_round_event(pit, round, event):
         return refuse(pit, round, event, code)
-    return ACCEPTED if type(event) is BetPlaced else _accept(pit, round, event)
+    return ACCEPTED if type(event) is BetPlaced else accept(pit, round, event)
 
 
 def refuse(pit: Pit, round: Round, event: Event, code: Code) -> Decision:
@@ -47,31 +41,31 @@ def refuse(pit: Pit, round: Round, event: Event, code: Code) -> Decision:
     return Decision("refused", code, instructions=[refund])
 
 
-def _move_jackpot(pit: Pit, event: Event) -> Decision:
+def move_jackpot(pit: Pit, event: Event) -> Decision:
     jackpot = pit.jackpot
-    if type(event) is RulesPublished:
+    if event.type == "rules_published":
         bounds = Bounds.of(event.rules.progressive)
         jackpot = jackpot.levelled(bounds).checked(bounds)
-    elif type(event) is JackpotAdjusted:
+    elif event.type == "jackpot_adjusted":
         jackpot = jackpot.adjusted(event.meter, event.reserve).checked(pit.bounds)
     return Decision("accepted", jackpot=jackpot)
 
 
-def _accept(pit: Pit, round: Round, event: Event) -> Decision:
+def accept(pit: Pit, round: Round, event: Event) -> Decision:
     if type(event) is CardsDealt:
         cards = event.cards
         is_new = round.scanned.isdisjoint(cards) and len({*cards}) == len(cards)
         return ACCEPTED if is_new else _with_any_mis_scan(round, [event])
-    if type(event) is RoundClosed:
+    if event.type == "round_closed":
         settlement, reason = revisions.settle(pit, round, round.cards), None
-    elif type(event) is RoundVoided:
+    elif event.type == "round_voided":
         settlement, reason = revisions.void(pit, round), event.reason
-    elif type(event) is CardsCorrected:
+    elif event.type == "cards_corrected":
         if round.status == "open":
             return _with_any_mis_scan(round, event.changes)
         settlement = revisions.settle(pit, round, round.cards_with(event.changes))
         reason = event.reason
-    elif type(event) is PlayerAdjusted:
+    elif event.type == "player_adjusted":
         adjustment = InstructionBuilder(pit, round, event, event.reason).adjustment(event)
         return Decision("accepted", instructions=[adjustment])
     else:

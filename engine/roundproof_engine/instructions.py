@@ -7,7 +7,7 @@ from roundproof_engine.pit import Pit
 from roundproof_engine.revisions import Settlement
 from roundproof_engine.round import PlayerKey, Round
 from roundproof_schemas.errors import BrokenInvariant
-from roundproof_schemas.events import BetPlaced, Event, PlayerAdjusted
+from roundproof_schemas.events import BetPlaced, Event, HoldResolved, PlayerAdjusted
 from roundproof_schemas.fields import utc_text
 from roundproof_schemas.instructions import Instruction, InstructionKind, Line
 
@@ -37,6 +37,15 @@ class InstructionBuilder:
         name, key = f"adjustment\n{event.id}", (event.operator, event.player)
         instruction = self._write("adjustment", name, key, event.currency, [])
         instruction.amount = instruction.returned = event.amount
+        return instruction
+
+    def resolution(self, event: HoldResolved) -> Instruction:
+        hold = self._round.holds[event.hold]
+        instruction = self._write(
+            event.action, f"hold\n{event.hold}", hold.player, hold.currency, []
+        )
+        instruction.amount = hold.withheld if event.action == "release" else 0
+        instruction.withheld, instruction.hold = hold.withheld - instruction.amount, event.hold
         return instruction
 
     def revision(self, settlement: Settlement) -> list[Instruction]:

@@ -19,12 +19,9 @@ from roundproof_schemas.events import (
     Deal,
     DecisionMade,
     Event,
-    JackpotAdjusted,
     Place,
     PlayerAdjusted,
     RoundClosed,
-    RoundOpened,
-    RoundVoided,
     RulesPublished,
 )
 from roundproof_schemas.rules import Rules
@@ -33,17 +30,17 @@ from roundproof_schemas.verdicts import Code
 MAX_PLAYERS = 20_000
 ANTES_PER_BET = {"flop": 2, "turn": 1, "river": 1}
 _COMES_AFTER: dict[str, Place] = {"turn": "flop", "river": "turn"}
-_AMENDMENTS = {RoundVoided, CardsCorrected, PlayerAdjusted}
+_AMENDMENTS = {"round_voided", "cards_corrected", "player_adjusted"}
 
 
 def of_pit_event(pit: Pit, event: Event) -> Code | None:
-    if isinstance(event, Approval) and _is_one_person(event):
+    if isinstance(event, Approval) and is_one_person(event):
         return "needs_second_person"
-    if type(event) is RulesPublished:
+    if event.type == "rules_published":
         return "currency_changed" if _changes_a_currency(pit, event) else None
     if pit.rule_set is None:
         return "no_rules"
-    if type(event) is JackpotAdjusted:
+    if event.type == "jackpot_adjusted":
         adjusted = pit.jackpot.adjusted(event.meter, event.reserve)
         if not adjusted.is_within(pit.bounds):
             return "jackpot_out_of_range"
@@ -51,26 +48,26 @@ def of_pit_event(pit: Pit, event: Event) -> Code | None:
 
 
 def of_round_event(pit: Pit, round: Round, event: Event) -> Code | None:
-    kind, status = type(event), round.status
+    kind, status = event.type, round.status
     if type(event) is BetPlaced:
         if (event.operator, event.player, event.bet, event.debit) in round.debits:
             return "debit_reused"
-    elif kind in _AMENDMENTS and _is_one_person(cast(Approval, event)):
+    elif kind in _AMENDMENTS and is_one_person(cast(Approval, event)):
         return "needs_second_person"
     if pit.rule_set is None:
         return "no_rules"
-    if kind is RoundOpened:
+    if kind == "round_opened":
         return None if status == "unopened" else "round_exists"
     if status == "unopened":
         return "unknown_round"
-    if status == "voided" and kind is not PlayerAdjusted:
+    if status == "voided" and kind != "player_adjusted":
         return "round_voided"
     if status == "closed" and kind not in _AMENDMENTS:
         return "round_closed"
     return _BY_TYPE[kind](round, event)
 
 
-def _is_one_person(approval: Approval) -> bool:
+def is_one_person(approval: Approval) -> bool:
     return approval.requested_by.strip().casefold() == approval.approved_by.strip().casefold()
 
 
@@ -192,13 +189,13 @@ def _is_for_no_seat(round: Round, deal: Deal) -> bool:
     return deal.seat is not None and not 1 <= deal.seat <= round.rule_set.rules.seats
 
 
-_BY_TYPE: dict[type, Callable[[Round, Any], Code | None]] = {
-    BetPlaced: _bet,
-    DecisionMade: _decision,
-    BettingClosed: _betting_closed,
-    CardsDealt: _deal,
-    RoundClosed: _close,
-    RoundVoided: lambda _round, _event: None,
-    CardsCorrected: _correction,
-    PlayerAdjusted: _adjustment,
+_BY_TYPE: dict[str, Callable[[Round, Any], Code | None]] = {
+    "bet_placed": _bet,
+    "decision_made": _decision,
+    "betting_closed": _betting_closed,
+    "cards_dealt": _deal,
+    "round_closed": _close,
+    "round_voided": lambda _round, _event: None,
+    "cards_corrected": _correction,
+    "player_adjusted": _adjustment,
 }

@@ -19,7 +19,7 @@ Known = dict[str, tuple[bytes, Code | None]]
 
 
 class Player:
-    __slots__ = ("bets", "chosen", "currency", "folded", "returned", "seat")
+    __slots__ = ("bets", "chosen", "currency", "folded", "hold", "returned", "seat")
 
     def __init__(self, seat: int, currency: str) -> None:
         self.seat = seat
@@ -30,7 +30,22 @@ class Player:
         """The bets made or turned down."""
         self.folded = False
         self.returned = 0
-        """What the latest revision returned."""
+        """What the latest revision returned. All of it was paid, but for what `hold` withholds."""
+        self.hold: str | None = None
+        """The id of the hold on their win, unless it was released."""
+
+
+class Hold(NamedTuple):
+    player: PlayerKey
+    currency: str
+    floor: int
+    """Whatever is returned above this is withheld."""
+    withheld: int
+    resolution: str | None = None
+
+    @property
+    def is_waiting(self) -> bool:
+        return self.resolution is None and self.withheld > 0
 
 
 class FirstClose(NamedTuple):
@@ -60,6 +75,7 @@ class Round:
         "counts",
         "debits",
         "first_close",
+        "holds",
         "id",
         "known",
         "movement",
@@ -83,6 +99,8 @@ class Round:
         self.known: Known = {}
         self.debits: dict[tuple[str, str, Bet, str], bool] = {}
         """Of every bet so far, accepted or refunded: operator, player, bet and debit."""
+        self.holds: dict[str, Hold] = {}
+        """By id, the resolved ones too."""
         self.betting_closed = False
         self.players: dict[PlayerKey, Player] = {}
         """In the order of their antes."""
@@ -99,18 +117,18 @@ class Round:
 
     @classmethod
     def from_parts(cls, fixed: dict[str, Any], rule_set: RuleSet | None, *growing: Any) -> Self:
-        """The round that gave these `fixed_parts`. `growing` is `known`, `debits` and `players`."""
+        """The round that gave these `fixed_parts`. `growing` is the rest, in its order."""
         round = cls(fixed["id"])
         for name, value in fixed.items():
             setattr(round, name, value)
-        round.known, round.debits, round.players = growing
+        round.known, round.debits, round.holds, round.players = growing
         if rule_set and round.table:
             round.rule_set, round.stakes = rule_set, rule_set.stakes_at(round.table)
         return round
 
     def fixed_parts(self) -> dict[str, Any]:
         """For keeping it out of memory: all that neither grows nor follows from its rules."""
-        apart = "known", "debits", "players", "rule_set", "stakes"
+        apart = "known", "debits", "holds", "players", "rule_set", "stakes"
         return {name: getattr(self, name) for name in self.__slots__ if name not in apart}
 
     def player(self, key: PlayerKey) -> Player:

@@ -6,15 +6,21 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from roundproof_ledger.engines import engine_for_new_events
 from roundproof_ledger.errors import DamagedFile
-from roundproof_ledger.files.events import BadEvent, Notify, Parsed, reading_events
+from roundproof_ledger.files.events import (
+    BadEvent,
+    EventBatches,
+    Notify,
+    NotTaken,
+    Parsed,
+    reading_events,
+)
 from roundproof_ledger.sources import Progress
 from roundproof_ledger.store.store import Store
 from roundproof_ledger.writer import LedgerWriter
 from roundproof_schemas.entries import EventEntry, InstructionEntry
 from roundproof_schemas.errors import MalformedEvent, Tampered
-from roundproof_schemas.parsing import EventLike, event_bytes
+from roundproof_schemas.parsing import EventLike, event_bytes, parse_event
 
 EVENTS_PER_STEP = 250
 """Few enough to stay in the processor's cache between parsing, deciding and sealing."""
@@ -52,30 +58,38 @@ def settle_events(events: Iterable[EventLike], ledger: Path) -> Settled:
     return _settle(_in_batches(events), ledger, lambda _: None)
 
 
-def _in_batches(events: Iterable[EventLike]) -> Iterator[list[Parsed]]:
+def _in_batches(events: Iterable[EventLike]) -> EventBatches:
     batch: list[Parsed] = []
-    parse = engine_for_new_events().parse
-    for number, event in enumerate(events, 1):
-        try:
-            text = event_bytes(event)
-            batch.append((parse(text), text))
-        except MalformedEvent as error:
-            yield batch
-            raise BadEvent(f"Event {number}", error, taken=number - 1) from None
-        if len(batch) == EVENTS_PER_STEP:
-            yield batch
-            batch = []
-    yield batch
+    taken = 0
+    try:
+        for event in events:
+            try:
+                text = event_bytes(event)
+                batch.append((parse_event(text), text))
+            except MalformedEvent as fault:
+                yield batch
+                raise NotTaken(len(batch), fault) from None
+            if len(batch) == EVENTS_PER_STEP:
+                yield batch
+                batch, taken = [], taken + len(batch)
+        yield batch
+    except NotTaken as refusal:
+        taken += refusal.place_in_batch
+        raise BadEvent(f"Event {taken + 1}", refusal.fault, taken) from None
 
 
-def _settle(batches: Iterable[list[Parsed]], ledger: Path, progress: Progress) -> Settled:
+def _settle(batches: EventBatches, ledger: Path, progress: Progress) -> Settled:
     """A transaction ends between events, so a kill leaves whole events and all that they caused."""
     settled = Settled()
     with embedded_store(ledger) as store:
         writer, uncommitted = LedgerWriter(store), 0
         for batch in batches:
-            for event, text in batch:
-                uncommitted += 1 + writer.record(event, text).caused
+            for place, (event, text) in enumerate(batch):
+                try:
+                    uncommitted += 1 + writer.record(event, text).caused
+                except MalformedEvent as fault:
+                    store.commit()
+                    batches.throw(NotTaken(place, fault))
                 if uncommitted >= ENTRIES_PER_COMMIT:
                     _count(store, settled)
                     store.commit()

@@ -27,7 +27,7 @@ from roundproof_schemas.entries import (
     RevisionEntry,
     SourcePartition,
 )
-from roundproof_schemas.events import Event, RulesPublished
+from roundproof_schemas.events import Event
 from roundproof_schemas.parsing import MAX_EVENT_BYTES
 
 
@@ -45,15 +45,13 @@ class KeptRecord(NamedTuple):
         return cls(value[:MAX_EVENT_BYTES], len(value), sha256(value).hexdigest())
 
 
-def genesis_entry(
-    pit: str, engine: int, secret: bytes, source: SourcePartition | None
-) -> GenesisEntry:
+def genesis_entry(pit: str, secret: bytes, source: SourcePartition | None) -> GenesisEntry:
     return GenesisEntry(
         v=FORMAT_VERSION,
         pit=pit,
         seq=1,
         kind="genesis",
-        engine=engine,
+        engine=1,
         secret=secret.hex(),
         source=source,
     )
@@ -89,6 +87,8 @@ def event_entry(
     )
     # Set apart, since Python makes a call with over 15 keywords several times slower.
     entry.warning = decision.warning
+    if pit.controls:
+        entry.controls = pit.controls.seq
     if player:
         entry.prev_player = links.last_of_player.get(player)
     if origin:
@@ -145,6 +145,7 @@ def malformed_entry(
         engine=engine,
         round=None,
         rules=pit.rule_set.seq if pit.rule_set else None,
+        controls=pit.controls.seq if pit.controls else None,
         type=None,
         id=None,
         verdict="refused",
@@ -164,14 +165,14 @@ def malformed_entry(
 
 
 def forward_entry(
-    stray_ledger: str, seq: int, engine: int, arrival: Arrival, to_pit: str, to_partition: int
+    stray_ledger: str, seq: int, arrival: Arrival, to_pit: str, to_partition: int
 ) -> ForwardEntry:
     return ForwardEntry(
         v=FORMAT_VERSION,
         pit=stray_ledger,
         seq=seq,
         kind="forward",
-        engine=engine,
+        engine=1,
         partition=arrival.partition,
         offset=arrival.offset,
         arrived_ms=arrival.arrived_ms,
@@ -181,7 +182,7 @@ def forward_entry(
 
 
 def _jackpot_entry(pit: Pit, cause: EventEntry, event: Event, after: Jackpot) -> JackpotEntry:
-    if type(event) is RulesPublished:
+    if event.type == "rules_published":
         rules, rules_seq = event.rules, cause.seq
     else:
         rules, rules_seq = pit.current_rule_set.rules, pit.current_rule_set.seq

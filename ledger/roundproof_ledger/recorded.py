@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
 
 from roundproof_engine.apply import StatedPosition, start_from
+from roundproof_engine.controls.control_set import ControlSet
 from roundproof_engine.decision import ACCEPTED, Decision, Revision
 from roundproof_engine.jackpot import Award, Bounds
 from roundproof_engine.pit import Pit
@@ -22,11 +23,18 @@ from roundproof_schemas.entries import (
     RevisionEntry,
 )
 from roundproof_schemas.errors import MalformedEvent, Tampered
-from roundproof_schemas.events import Event, RoundOpened, RulesPublished, player_of
+from roundproof_schemas.events import (
+    ControlsPublished,
+    Event,
+    RoundOpened,
+    RulesPublished,
+    player_of,
+)
 from roundproof_schemas.instructions import Instruction
 
 RuleSets = Callable[[int], RuleSet]
 """The rules that were published in the entry of this `seq`."""
+ControlSets = Callable[[int], ControlSet]
 
 
 class RecordedEvent:
@@ -53,6 +61,11 @@ class RecordedEvent:
                 raise MisshapenEntry(entry.pit, entry.seq, f"its event is a {event.type}")
             self._event = event
         return self._event
+
+    @property
+    def has_effect(self) -> bool:
+        """Otherwise not even its id became known."""
+        return self.entry.verdict != "duplicate" and self.entry.code != "not_authorised"
 
     @property
     def last_seq(self) -> int:
@@ -93,7 +106,12 @@ class RecordedRound:
         self._rules: int | None = None
         self._players_by_event_id: dict[str, PlayerKey | None] = {}
 
-    def start_at(self, recorded: RecordedEvent, counts: RoundCounts | None = None) -> None:
+    def start_at(
+        self,
+        recorded: RecordedEvent,
+        counts: RoundCounts | None = None,
+        controls: ControlSet | None = None,
+    ) -> None:
         """Put the pit as the record says that this event found it."""
         self._rules, revision = recorded.entry.rules, recorded.revision
         position = StatedPosition(
@@ -101,6 +119,7 @@ class RecordedRound:
             jackpot_in(revision.before) if revision else None,
             {each.operator: each.seq - 1 for each in reversed(recorded.instructions)},
             counts,
+            controls=controls,
         )
         start_from(self.pit, self.round, position)
 
@@ -112,11 +131,13 @@ class RecordedRound:
         if entry.rules != self._rules:
             self.start_at(recorded)
         event, apply = recorded.event, ENGINES[entry.engine].apply
-        if self.round.status == "unopened" and not entry.code and entry.type != "round_opened":
+        needs_opening = not entry.code and entry.type not in ("round_opened", "hold_resolved")
+        if self.round.status == "unopened" and needs_opening:
             raise MisshapenEntry(entry.pit, entry.seq, "it is accepted in a round that is not open")
         apply(self.pit, self.round, event, entry.text.encode(), recorded.decision, entry.seq)
         player = player_of(event)
-        self._players_by_event_id.setdefault(entry.id, player)
+        if recorded.has_effect:
+            self._players_by_event_id.setdefault(entry.id, player)
         self.links.add(entry.seq, player)
         self.links.add_results(recorded.results)
 
@@ -168,6 +189,19 @@ def rule_sets(entry_at: Callable[[int], Entry]) -> RuleSets:
         raise Tampered(entry.pit, seq, "is named as a rule set, and is not one")
 
     return rule_set_at
+
+
+def control_sets(entry_at: Callable[[int], Entry]) -> ControlSets:
+    @lru_cache(maxsize=64)
+    def control_set_at(seq: int) -> ControlSet:
+        entry = entry_at(seq)
+        if isinstance(entry, EventEntry) and entry.verdict == "accepted":
+            event = RecordedEvent(entry).event
+            if isinstance(event, ControlsPublished):
+                return ControlSet(event, seq)
+        raise Tampered(entry.pit, seq, "is named as a pit's controls, and is not")
+
+    return control_set_at
 
 
 def _revision_in(entry: RevisionEntry) -> Revision:

@@ -68,15 +68,19 @@ def searchable(store: Store, pit: str | None = None) -> Iterator[Store]:
     """A file without a search index is copied, and left as it is."""
     with ExitStack() as stack:
         if not store.is_searchable:
-            if store.is_read_only:
-                pits = [pit] if pit else store.pits()
-                rows = chain.from_iterable(
-                    [zip(repeat(each), store.entries(each)) for each in pits]
-                )
-                entries = ((decode_at(data, each, seq), data) for each, (seq, data) in rows)
-                store = copied(stack, entries, pit, lambda _: None)
+            store = writable_copy(stack, store, pit, lambda _: None)
             store.make_searchable()
         yield store
+
+
+def writable_copy(stack: ExitStack, store: Store, pit: str | None, progress: Progress) -> Store:
+    """A temporary store is one already."""
+    if not store.is_read_only:
+        return store
+    pits = [pit] if pit else store.pits()
+    rows = chain.from_iterable([zip(repeat(each), store.entries(each)) for each in pits])
+    entries = ((decode_at(data, each, seq), data) for each, (seq, data) in rows)
+    return copied(stack, entries, pit, progress)
 
 
 class FileSource:

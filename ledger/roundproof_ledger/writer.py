@@ -12,8 +12,9 @@ from roundproof_engine.pit import Pit
 from roundproof_engine.round import Round
 from roundproof_ledger import entry_builder
 from roundproof_ledger.codec import jackpot_in
-from roundproof_ledger.engines import ENGINES, Engine, engine_for_new_events
+from roundproof_ledger.engines import ENGINES, engine_of
 from roundproof_ledger.entry_builder import KeptRecord
+from roundproof_ledger.first_controls import Roots, check_first_controls
 from roundproof_ledger.recorded import RecordedRound, RuleSets, recorded_events, rule_sets
 from roundproof_ledger.round_cache import RoundCache
 from roundproof_ledger.round_links import RoundLinks
@@ -39,9 +40,11 @@ class _LoadedPit:
 class LedgerWriter:
     """Appends to a store's open transaction. After any error, both must be thrown away."""
 
-    def __init__(self, store: Store, source: SourcePartition | None = None) -> None:
-        self.engine: Engine = engine_for_new_events()
-        """Its parser must have read the events. Only an audit sets another."""
+    def __init__(
+        self, store: Store, source: SourcePartition | None = None, roots: Roots | None = None
+    ) -> None:
+        """First controls need the signature of one of `roots`, if those are given."""
+        self._roots = roots
         self._store = store
         self._source = source
         self._pits: dict[str, _LoadedPit] = {}
@@ -50,6 +53,15 @@ class LedgerWriter:
     def state_of(self, pit: str) -> Pit:
         """To look at. A pit that is new is started."""
         return self._pit(pit).pit
+
+    def has_pit(self, pit: str) -> bool:
+        return pit in self._pits or self._store.head(pit) is not None
+
+    def check_version(self, event: Event, text: bytes) -> None:
+        """Raises `MalformedEvent` if its pit cannot take this version 2 event. Starts no pit."""
+        pit = self.state_of(event.pit) if self.has_pit(event.pit) else Pit(event.pit)
+        if pit.controls is None:
+            check_first_controls(pit, event, text, self._roots)
 
     def holds_round(self, pit: str, round_id: str | None) -> bool:
         key = pit, round_id or ""
@@ -67,6 +79,9 @@ class LedgerWriter:
             self._rounds.keep(key, LoadedRound(Round(key[1]), RoundLinks(key[1]), was_loaded=False))
 
     def record(self, event: Event, text: bytes, origin: Origin | None = None) -> EventEntry:
+        """`event` is from `parse_event`. If `check_version` raises, nothing has been written."""
+        if is_signed := event.v != 1:
+            self.check_version(event, text)
         pit_id, round_id, player = event.pit, round_of(event), player_of(event)
         of_pit = self._pits.get(pit_id) or self._pit(pit_id)
         head, pit, round, links = of_pit.head, of_pit.pit, None, of_pit.links
@@ -75,7 +90,7 @@ class LedgerWriter:
             held_open = self._rounds.open.get(key)
             loaded = held_open or self._take_round(event, key)
             round, links = loaded.round, loaded.links
-        engine, seq = self.engine, head.size + 1
+        engine, seq = ENGINES[2 if is_signed or pit.controls else 1], head.size + 1
         decision = engine.decide(pit, round, event, text, engine.parse)
         entry = entry_builder.event_entry(
             pit, links, seq, engine.version, event, player, text, decision, origin
@@ -94,21 +109,29 @@ class LedgerWriter:
                 self._rounds.keep(key, loaded)
         return entry
 
-    def record_malformed(self, pit: str, reason: str, kept: KeptRecord, origin: Origin) -> None:
+    def record_malformed(
+        self,
+        pit: str,
+        reason: str,
+        kept: KeptRecord,
+        origin: Origin,
+        *,
+        is_of_a_new_pit: bool = False,
+    ) -> None:
+        """A stray ledger keeps those of a new pit, which only a worker with roots refuses."""
         of_pit = self._pit(pit)
-        place = of_pit.pit, of_pit.head.size + 1, self.engine.version
+        engine = 2 if is_of_a_new_pit else engine_of(of_pit.pit).version
+        place = of_pit.pit, of_pit.head.size + 1, engine
         self._store.append(of_pit.head, entry_builder.malformed_entry(*place, reason, kept, origin))
 
     def record_forward(self, stray_ledger: str, arrival: Arrival, to_pit: str, home: int) -> None:
         head = self._pit(stray_ledger).head
-        place = stray_ledger, head.size + 1, self.engine.version
+        place = stray_ledger, head.size + 1
         self._store.append(head, entry_builder.forward_entry(*place, arrival, to_pit, home))
 
     def start_pit(self, pit: str, secret: bytes, source: SourcePartition | None) -> Head:
         head = self._store.start_pit(pit, secret)
-        self._store.append(
-            head, entry_builder.genesis_entry(pit, self.engine.version, secret, source)
-        )
+        self._store.append(head, entry_builder.genesis_entry(pit, secret, source))
         return head
 
     def _pit(self, pit: str) -> _LoadedPit:
@@ -126,7 +149,8 @@ class LedgerWriter:
         pit, links = Pit(head.pit), RoundLinks(None)
         for each in recorded_events(self._store.round_entries(head, None)):
             entry, text = each.entry, each.entry.text.encode()
-            ENGINES[entry.engine].apply(pit, None, each.event, text, each.decision, entry.seq)
+            if each.has_effect:
+                ENGINES[entry.engine].apply(pit, None, each.event, text, each.decision, entry.seq)
             links.add(each.last_seq, None)
         jackpot = jackpot_in(head.jackpot).checked(pit.bounds) if head.jackpot else None
         start_from(pit, None, StatedPosition(pit.rule_set, jackpot, head.wallet_seqs))
@@ -157,6 +181,6 @@ class LedgerWriter:
         )
         for recorded in recorded_events(entries):
             state.take(recorded)
-            loaded.text_bytes += len(recorded.entry.text) * (recorded.entry.verdict != "duplicate")
+            loaded.text_bytes += len(recorded.entry.text) * recorded.has_effect
             yield
         self._rounds.keep(key, loaded)

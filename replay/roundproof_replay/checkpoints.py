@@ -2,7 +2,7 @@
 
 from roundproof_engine.round import PlayerKey
 from roundproof_ledger.proofs.checkpoints import Checkpoint
-from roundproof_ledger.proofs.notes import Signer
+from roundproof_ledger.proofs.keys import Signer
 from roundproof_ledger.sources import Progress, Source, reading
 from roundproof_ledger.store.store import Store
 from roundproof_replay.audit.audit import PitAudit, audit

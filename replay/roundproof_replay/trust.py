@@ -6,9 +6,11 @@ from pathlib import Path
 from typing import NamedTuple, Self
 
 from roundproof_ledger.proofs.checkpoints import Checkpoint
-from roundproof_ledger.proofs.notes import Verifier, trusted_signer, verifiers_in
+from roundproof_ledger.proofs.keys import verifiers_in
+from roundproof_ledger.proofs.notes import trusted_signer
 from roundproof_ledger.store.store import Store
 from roundproof_schemas.errors import BadInput, Unfinished
+from roundproof_schemas.signed.keys import Verifier
 
 
 class Signed(NamedTuple):

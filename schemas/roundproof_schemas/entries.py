@@ -89,6 +89,7 @@ class EventEntry(_Linked, kw_only=True):
     kind: Literal["event"]
     prev_player: Seq | UnsetType | None = UNSET
     rules: Seq | None
+    controls: Seq | None = None
     type: str
     id: str
     verdict: Verdict
@@ -120,6 +121,7 @@ class MalformedEntry(_Entry, kw_only=True):
     kind: Literal["event"]
     round: None
     rules: Seq | None
+    controls: Seq | None = None
     type: None
     id: None
     verdict: Literal["refused"]

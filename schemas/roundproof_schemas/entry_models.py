@@ -63,6 +63,8 @@ class EventEntry(LinkedEntry):
     kind: Literal["event"]
     rules: int | None
     """The `seq` of the rules that were current in the pit."""
+    controls: int | None = Field(default=None, exclude_if=lambda seq: seq is None)
+    """The `seq` of the controls that judged it, if the pit had any."""
     type: str | None
     id: str | None
     verdict: Verdict

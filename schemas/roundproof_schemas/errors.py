@@ -49,5 +49,9 @@ class MalformedEvent(BadInput):
         self.field = field
 
 
+class MalformedSignedEvent(MalformedEvent):
+    """It is meant as version 2, of which a pit without controls can only say that it is not 1."""
+
+
 class BrokenInvariant(RoundproofError):
     """A money invariant failed. This is a bug in Roundproof, and nothing may be committed."""

@@ -16,6 +16,8 @@ from roundproof_schemas.fields import (
     Strict,
 )
 from roundproof_schemas.rules import Rules
+from roundproof_schemas.signed.controls import Controls, HeldAmount
+from roundproof_schemas.signed.signatures import Signed
 
 Bet = Literal["ante", "bonus", "progressive", "flop", "turn", "river"]
 Street = Literal["flop", "turn", "river"]
@@ -53,6 +55,11 @@ class Approval(Strict):
     approved_by: Id
 
 
+class SignedApproval(Signed):
+    under: Integer
+    """How many controls the pit has accepted. New controls cancel a request on its way."""
+
+
 class Deal(Strict):
     """Cards for one place."""
 
@@ -73,12 +80,19 @@ class Deal(Strict):
         return self
 
 
-def _each_place_once(changes: tuple[Deal, ...]) -> tuple[Deal, ...]:
+def _each_place_once(deals: tuple[Deal, ...]) -> tuple[Deal, ...]:
+    if len({deal.place for deal in deals}) < len(deals):
+        raise ValueError("should name no place twice")
+    return deals
+
+
+def _not_empty(changes: tuple[Deal, ...]) -> tuple[Deal, ...]:
     if not changes:
         raise ValueError("should hold at least one change")
-    if len({change.place for change in changes}) < len(changes):
-        raise ValueError("should name no place twice")
     return changes
+
+
+Deals = Annotated[tuple[Deal, ...], AfterValidator(_each_place_once)]
 
 
 def _not_zero(amount: int) -> int:
@@ -153,7 +167,7 @@ class CardsCorrected(Approval, RoundEvent):
     """The cards are replaced and the players' choices stand. A closed round is settled again."""
 
     type: Literal["cards_corrected"] = "cards_corrected"
-    changes: Annotated[tuple[Deal, ...], AfterValidator(_each_place_once)]
+    changes: Annotated[Deals, AfterValidator(_not_empty)]
 
 
 class PlayerAdjusted(Approval, PlayerEvent):
@@ -164,7 +178,23 @@ class PlayerAdjusted(Approval, PlayerEvent):
     currency: CurrencyCode
 
 
-Event = (
+class ControlsPublished(SignedApproval, Approval, BaseEvent):
+    """All of a pit's controls, for every event that arrives from now on."""
+
+    type: Literal["controls_published"] = "controls_published"
+    controls: Controls
+
+
+class HoldResolved(SignedApproval, Approval, PlayerEvent):
+    """What a hold withholds, which `amount` must state, is paid or is forfeited for good."""
+
+    type: Literal["hold_resolved"] = "hold_resolved"
+    hold: Id
+    action: Literal["release", "forfeit"]
+    amount: HeldAmount
+
+
+UnsignedEvent = (
     RulesPublished
     | JackpotAdjusted
     | RoundOpened
@@ -177,18 +207,25 @@ Event = (
     | CardsCorrected
     | PlayerAdjusted
 )
-EVENT_MODELS: dict[str, type[Event]] = {
-    model.model_fields["type"].default: model for model in get_args(Event)
-}
+"""All that version 1 has."""
+Event = UnsignedEvent | ControlsPublished | HoldResolved
+"""Those that have both versions have a subclass for version 2, in `signed/events.py`."""
+
+
+def models_by_type(union: object) -> dict[str, type[Event]]:
+    return {model.model_fields["type"].default: model for model in get_args(union)}
+
+
+EVENT_MODELS = models_by_type(Event)
+APPROVED_TYPES = frozenset(
+    name for name, each in EVENT_MODELS.items() if issubclass(each, Approval)
+)
 
 
 def round_of(event: Event) -> str | None:
-    if type(event) is RulesPublished or type(event) is JackpotAdjusted:
-        return None
-    return event.round  # type: ignore[union-attr]  # isinstance is slow on pydantic models.
+    return event.__dict__.get("round")  # isinstance is slow on pydantic models.
 
 
 def player_of(event: Event) -> tuple[str, str] | None:
-    if type(event) is BetPlaced or type(event) is DecisionMade or type(event) is PlayerAdjusted:
-        return event.operator, event.player
-    return None
+    fields = event.__dict__
+    return (fields["operator"], fields["player"]) if "player" in fields else None

@@ -5,11 +5,13 @@
 
 from typing import Annotated, Literal
 
-from msgspec import Meta, Struct
+from msgspec import UNSET, Meta, Struct, UnsetType
 
 from roundproof_schemas.events import Bet
 
-InstructionKind = Literal["settlement", "resettlement", "void", "refund", "adjustment"]
+InstructionKind = Literal[
+    "settlement", "resettlement", "void", "refund", "adjustment", "release", "forfeit"
+]
 Outcome = Literal["win", "push", "lose", "void", "refund"]
 UtcText = Annotated[
     str, Meta(pattern=r"\A2[01]\d\d-(0[1-9]|1[0-2])-[0-3]\dT[0-2]\d:[0-5]\d:[0-5]\d\.\d{6}Z\Z")
@@ -48,3 +50,6 @@ class Instruction(Written):
     lines: list[Line]
     reason: str | None
     at: UtcText
+    withheld: int | UnsetType = UNSET
+    hold: str | UnsetType | None = UNSET
+    """Engine 2 always sets these two, and engine 1 neither. Unset is false, like 0 and None."""

@@ -9,14 +9,22 @@ from pydantic import TypeAdapter
 
 from roundproof_schemas.entry_models import Entry
 from roundproof_schemas.meters import Meter
-from roundproof_schemas.parsing import EVENT
+from roundproof_schemas.parsing import UNSIGNED, signed_adapter
 from roundproof_schemas.rules import Rules
+from roundproof_schemas.signed.controls import Controls
 from roundproof_schemas.wallet import Instruction
+
+
+def _either_version() -> dict[str, Any]:
+    versions = UNSIGNED.json_schema(), signed_adapter().json_schema()
+    models = dict(sorted((versions[0]["$defs"] | versions[1]["$defs"]).items()))
+    return {"$defs": models, "oneOf": versions[0]["oneOf"] + versions[1]["oneOf"]}
 
 
 def schema_files() -> dict[str, str]:
     schemas: dict[str, dict[str, Any]] = {
-        "event": EVENT.json_schema(),
+        "event": _either_version(),
+        "controls": Controls.model_json_schema(),
         "rules": Rules.model_json_schema(),
         "instruction": Instruction.model_json_schema(),
         "meter": Meter.model_json_schema(),

@@ -2,16 +2,19 @@
 
 import re
 from collections.abc import Callable, Mapping
-from typing import Annotated, Any
+from functools import cache
+from typing import Annotated, Any, cast
 
 import jiter
 import msgspec
 from pydantic import Field, TypeAdapter, ValidationError
 from pydantic_core import to_json
 
-from roundproof_schemas.errors import MalformedEvent
-from roundproof_schemas.events import BaseEvent, Event
+from roundproof_schemas.errors import MalformedEvent, MalformedSignedEvent
+from roundproof_schemas.events import BaseEvent, Event, UnsignedEvent, models_by_type
 from roundproof_schemas.fields import PIT_PATTERN
+from roundproof_schemas.signed.events import SIGNED_MODELS, SignedEvent
+from roundproof_schemas.signed.signatures import check_numbers, check_signatures, message_of
 from roundproof_schemas.validation_errors import about_fields, about_json
 
 Parser = Callable[[bytes], Event]
@@ -21,9 +24,10 @@ MAX_EVENT_BYTES = 64 * 1024
 MAX_DEPTH = 16
 TOO_LARGE = "it is larger than the 64 KiB that an event may be"
 
-EVENT: TypeAdapter[Event] = TypeAdapter(Annotated[Event, Field(discriminator="type")])
-_validate = EVENT.validator.validate_python
-_validate_json = EVENT.validator.validate_json
+UNSIGNED: TypeAdapter[Event] = TypeAdapter(Annotated[UnsignedEvent, Field(discriminator="type")])
+_UNSIGNED_MODELS = models_by_type(UnsignedEvent)
+_validate = UNSIGNED.validator.validate_python
+_validate_json = UNSIGNED.validator.validate_json
 _is_pit = re.compile(PIT_PATTERN).fullmatch
 _LONGEST_PIT_TEXT = len('""') + 64 * len("\\u0061")
 
@@ -36,9 +40,17 @@ _only_pit = msgspec.json.Decoder(_OnlyPit).decode
 
 
 def parse_event(data: bytes) -> Event:
+    """Of either version. A version 2 event's signatures are checked, but not whose they are."""
     if len(data) > MAX_EVENT_BYTES:
         raise MalformedEvent(TOO_LARGE)
-    return _parse_plain(data) or _parse_carefully(data)
+    return _parse_plain(data) or _parse_any_version(data)
+
+
+def parse_unsigned_event(data: bytes) -> Event:
+    """Engine 1's parser, whose verdicts and words never change."""
+    if len(data) > MAX_EVENT_BYTES:
+        raise MalformedEvent(TOO_LARGE)
+    return _parse_plain(data) or _validated(data, parse_object(data), _validate, _UNSIGNED_MODELS)
 
 
 def _parse_plain(data: bytes) -> Event | None:
@@ -55,14 +67,43 @@ def _parse_plain(data: bytes) -> Event | None:
     return event if data.count(b":") == len(event.__pydantic_fields_set__) + 2 else None
 
 
-def _parse_carefully(data: bytes) -> Event:
+def _parse_any_version(data: bytes) -> Event:
     fields = parse_object(data)
+    type_, is_second = fields.get("type"), type(fields.get("v")) is int and fields["v"] == 2
+    if not is_second and type_ not in ("controls_published", "hold_resolved"):
+        return _validated(data, fields, _validate, _UNSIGNED_MODELS)
+    try:
+        if not is_second:
+            raise MalformedEvent(f"should be 2, since a {type_} is always signed", "v")
+        if type(type_) is str and type_ in _UNSIGNED_MODELS and type_ not in SIGNED_MODELS:
+            raise MalformedEvent(f"should be 1, since a {type_} is never signed", "v")
+        event = cast(SignedEvent, _validated(data, fields, _signed_validator(), SIGNED_MODELS))
+        check_numbers(data)
+        check_signatures(event.signatures, message_of(fields))
+    except MalformedEvent as error:
+        raise MalformedSignedEvent(error.cause, error.field) from None
+    return event
+
+
+@cache
+def signed_adapter() -> TypeAdapter[Event]:
+    """Built at the first signed event, since that takes longer than many commands run."""
+    return TypeAdapter(Annotated[SignedEvent, Field(discriminator="type")])
+
+
+def _signed_validator() -> Callable[[Any], Any]:
+    return signed_adapter().validator.validate_python
+
+
+def _validated(
+    data: bytes, fields: Any, validate: Callable[[Any], Any], models: Mapping[str, type[Event]]
+) -> Event:
     if data.find(b"null") >= 0:  # Several times faster than `in`, for bytes.
         fields = without_nulls(fields)
     try:
-        event: Event = _validate(fields)
+        event: Event = validate(fields)
     except ValidationError as error:
-        raise about_fields(error, fields) from None
+        raise about_fields(error, fields, models) from None
     if event.meta and _is_deeper_than(MAX_DEPTH - 1, event.meta):
         raise MalformedEvent(f"it is nested more than {MAX_DEPTH} levels deep", "meta")
     return event
@@ -91,11 +132,13 @@ def parse_object(data: bytes) -> dict[str, Any]:
 
 
 def same_content(first: bytes, second: bytes, parse: Parser = parse_event) -> bool:
-    """Whether two well-formed events say the same, however each is spelt."""
+    """Whether two well-formed events say the same, however each is spelt or signed."""
     if first == second:
         return True
     one, other = parse(first), parse(second)
-    return one.__dict__ == other.__dict__ and _booleans_agree(one.meta, other.meta)
+    unsigned = {"signatures": None}
+    is_equal = one.__dict__ | unsigned == other.__dict__ | unsigned
+    return is_equal and _booleans_agree(one.meta, other.meta)
 
 
 def usable_pit(value: bytes | None, key: bytes | None) -> str | None:

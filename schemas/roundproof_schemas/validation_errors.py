@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from difflib import get_close_matches
 from typing import Any
 
@@ -11,15 +11,18 @@ from pydantic_core import ErrorDetails
 
 from roundproof_schemas.display import printable
 from roundproof_schemas.errors import MalformedEvent
-from roundproof_schemas.events import EVENT_MODELS, Deal
+from roundproof_schemas.events import Deal, Event
 from roundproof_schemas.hints import hint_for_field, hint_for_json, hint_for_word
 from roundproof_schemas.rules import Bonus, Currency, Limits, Progressive, Rules
+from roundproof_schemas.signed.controls import Controls, Officer
+from roundproof_schemas.signed.keys import PRIVATE
 
-_NESTED_FIELDS = [
+NESTED_FIELDS = [
     name
     for model in (Deal, Rules, Currency, Limits, Bonus, Progressive)
     for name in model.model_fields
 ]
+CONTROLS_FIELDS = [*Controls.model_fields, *Officer.model_fields]
 _CAUSES = {
     "int_type": "should be a whole number, without quotes or a decimal point",
     "string_type": "should be text, in quotes",
@@ -50,7 +53,9 @@ def about_json(error: ValueError, data: bytes, max_depth: int) -> MalformedEvent
     return _hinted(f"it is not valid JSON: {placed}", None, hint_for_json(data, message))
 
 
-def about_fields(error: ValidationError, fields: dict[str, Any]) -> MalformedEvent:
+def about_fields(
+    error: ValidationError, fields: dict[str, Any], models: Mapping[str, type[Event]]
+) -> MalformedEvent:
     errors = error.errors(include_url=False)
     if errors[0]["type"] == "union_tag_not_found":
         close = next((name for name in fields if _suggestion(name, ["type"])), None)
@@ -58,11 +63,13 @@ def about_fields(error: ValidationError, fields: dict[str, Any]) -> MalformedEve
         return _hinted(f"is missing{question}", "type", hint_for_word(close, "that name"))
     if errors[0]["type"] == "union_tag_invalid":
         given = fields["type"]
-        more = _suggestion(str(given), EVENT_MODELS) or f"; the types are {', '.join(EVENT_MODELS)}"
+        more = _suggestion(str(given), models) or f"; the types are {', '.join(models)}"
         return _hinted(f"{shown(given)} is not a type of event{more}", "type", hint_for_word(given))
     # The first step of every path is the event's type.
     first = most_telling(errors)
-    known = EVENT_MODELS[fields["type"]].model_fields if len(first["loc"]) == 2 else _NESTED_FIELDS
+    known = models[fields["type"]].model_fields if len(first["loc"]) == 2 else NESTED_FIELDS
+    if first["loc"][1:2] == ("controls",) and len(first["loc"]) > 2:
+        known = CONTROLS_FIELDS
     return about_field(first, first["loc"][1:], known)
 
 
@@ -72,7 +79,7 @@ def most_telling(errors: list[ErrorDetails]) -> ErrorDetails:
 
 
 def about_field(
-    error: ErrorDetails, path: Sequence[int | str], known: Iterable[str] = _NESTED_FIELDS
+    error: ErrorDetails, path: Sequence[int | str], known: Iterable[str] = NESTED_FIELDS
 ) -> MalformedEvent:
     steps = [_shortened(str(step)) for step in path if step != "[key]"]
     if error["type"] == "value_error":
@@ -96,7 +103,8 @@ def without_hint(error: MalformedEvent) -> str:
 
 def shown(value: Any) -> str:
     """A user's value, short and with no control characters."""
-    return _shortened(json.dumps(value, ensure_ascii=False, default=str))
+    text = json.dumps(value, ensure_ascii=False, default=str)
+    return "something that holds a private key" if PRIVATE in text else _shortened(text)
 
 
 def _wrong_value(error: ErrorDetails, field: str) -> str:

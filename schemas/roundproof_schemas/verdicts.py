@@ -6,6 +6,7 @@ Verdict = Literal["accepted", "duplicate", "refused"]
 
 Code = Literal[
     "malformed",
+    "not_authorised",
     "id_conflict",
     "debit_reused",
     "needs_second_person",
@@ -13,6 +14,7 @@ Code = Literal[
     "currency_changed",
     "jackpot_out_of_range",
     "round_exists",
+    "unknown_table",
     "unknown_round",
     "round_voided",
     "round_closed",
@@ -23,6 +25,8 @@ Code = Literal[
     "player_folded",
     "already_placed",
     "not_allowed",
+    "unknown_operator",
+    "not_held",
     "bad_seat",
     "seat_taken",
     "round_full",
@@ -30,6 +34,7 @@ Code = Literal[
     "bad_amount",
     "not_dealt",
     "cards_missing",
+    "cards_differ",
     "duplicate_card",
 ]
 """Why an event was refused. Where several apply, the first in this list is given."""

@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Annotated
 
-from pydantic import Field, PlainSerializer
+from pydantic import Field, PlainSerializer, SerializerFunctionWrapHandler, model_serializer
 
 from roundproof_schemas.events import Bet
 from roundproof_schemas.fields import Tolerant, utc_text
@@ -44,7 +44,7 @@ class Instruction(Tolerant):
     player: str
     currency: str
     revision: int
-    """1 for a round's first close or void, then 2, 3; 0 for a refund or an adjustment."""
+    """1 for a round's first close or void, then 2, 3; 0 for any other kind."""
     amount: int
     """In minor units. It is 0 for a loss, and may be negative after an amendment."""
     staked: int
@@ -52,3 +52,15 @@ class Instruction(Tolerant):
     lines: list[InstructionLine]
     reason: str | None
     at: Annotated[datetime, PlainSerializer(utc_text, when_used="json")]
+    withheld: int = 0
+    """How much of `returned` waits for review, and so is not in `amount`. Only under controls."""
+    hold: str | None = None
+    """The id of the instruction that began the hold. Only under controls."""
+
+    @model_serializer(mode="wrap")
+    def _as_it_came(self, dump: SerializerFunctionWrapHandler):  # type: ignore[no-untyped-def]
+        """With a return type, pydantic would give that as the model's schema."""
+        fields = dump(self)
+        for name in {"withheld", "hold"} - self.model_fields_set:
+            fields.pop(name, None)
+        return fields

@@ -15,6 +15,7 @@ from roundproof_client import reader
 from roundproof_schemas.entries import SourcePartition
 from roundproof_services.worker.kafka.log import LogTrouble
 from roundproof_services.worker.partition_task import PartitionTask
+from roundproof_services.worker.policy import Policy
 
 SOURCE = SourcePartition(0, 2, {})
 
@@ -139,7 +140,7 @@ class ScriptedFeed:
 class World:
     """The host of every partition task, and the hand behind every fault."""
 
-    checks_clocks = is_restored = False
+    policy, is_restored = Policy(checks_clocks=False), False
 
     def __init__(self, seed, records, folder, faults=4, fences=True):
         self.random = Random(seed)

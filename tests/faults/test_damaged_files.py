@@ -15,6 +15,7 @@ import pytest
 from roundproof_ledger.store.store import Store
 from roundproof_schemas.errors import RoundproofError
 from roundproof_services.worker import partition_task, time_slices
+from roundproof_services.worker.policy import Policy
 from roundproof_services.worker.settler import Settler
 from tests.faults.simulation import SOURCE, Record, ScriptedLog, World
 from tests.faults.test_simulation import HERE
@@ -163,7 +164,7 @@ def test_checking_a_file_and_loading_a_round_give_way_to_other_partitions(tmp_pa
 
     async def turns_to_recover_and_settle(some):
         with Store.writing(tmp_path / "file", for_worker=True) as store:
-            settler = Settler(store, ScriptedLog(world), SOURCE)
+            settler = Settler(store, ScriptedLog(world), SOURCE, Policy())
             recovering = await turns_during(settler.recover(asyncio.Lock()))
             settling = await turns_during(settler.settle(deque(some)))
             store.sql.execute("DROP TABLE checksums")

@@ -14,6 +14,7 @@ import pytest
 from roundproof import models
 from roundproof_ledger.codec import decode
 from roundproof_ledger.store.store import Store
+from roundproof_services.worker.policy import Policy
 from roundproof_services.worker.settler import Settler
 from tests.faults.simulation import Record, ScriptedLog, World
 from tests.support.commands import run
@@ -133,7 +134,7 @@ def work(partition, path, ledger, events):
         settler.save()
 
     with Store.writing(Path(path), for_worker=True) as store:
-        asyncio.run(settle(Settler(store, ScriptedLog(world), source)))
+        asyncio.run(settle(Settler(store, ScriptedLog(world), source, Policy())))
     return broker
 
 

@@ -11,6 +11,7 @@ from aiokafka.errors import KafkaError
 from roundproof_ledger.store.store import Store
 from roundproof_services.worker.kafka.kafka_log import KafkaLog
 from roundproof_services.worker.kafka.log import LogTrouble
+from roundproof_services.worker.policy import Policy
 from roundproof_services.worker.settler import Settler
 from tests.faults.simulation import SOURCE, Record
 
@@ -117,7 +118,7 @@ def test_a_gap_in_the_ledger_is_allowed_only_if_it_holds_no_data(stranger, clust
 
     async def scenario(store):
         async with aclosing(KafkaLog(cluster, 0, 10)) as log:
-            settler = Settler(store, log, SOURCE, checks_clocks=False)
+            settler = Settler(store, log, SOURCE, Policy(checks_clocks=False))
             await settler.recover(asyncio.Lock())
             await settler.settle(record(0))
             for offset in (1, 2):

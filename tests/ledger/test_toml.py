@@ -1,6 +1,6 @@
 import pytest
 
-from roundproof_ledger.files.rules import load_rules
+from roundproof_ledger.files.terms import load_rules
 from roundproof_ledger.files.toml import read_toml
 from roundproof_schemas.errors import BadInput
 from roundproof_schemas.rules import Rules

@@ -9,6 +9,10 @@ from tests.support.commands import run
 from tests.support.real_parts import ROOT
 
 CASES = sorted(path.name.partition(".")[0] for path in ROOT.glob("tests/acceptance/*.events.jsonl"))
+CONTROLS_CASES = sorted(
+    f"controls/{path.name.partition('.')[0]}"
+    for path in ROOT.glob("tests/acceptance/controls/*.events.jsonl")
+)
 
 
 def events_of(case):
@@ -16,7 +20,7 @@ def events_of(case):
 
 
 def check_case(case, *source, rename=lambda pit: pit):
-    expected = json.loads(events_of(case).with_name(f"{case}.expected.json").read_text())
+    expected = json.loads((ROOT / "tests" / "acceptance" / f"{case}.expected.json").read_text())
     sent = [json.loads(line) for line in events_of(case).read_text().splitlines()]
     for pit in {event["pit"] for event in sent}:
         entries = run("export", "entries", *source, "--pit", rename(pit)).lines
@@ -29,7 +33,8 @@ def check_case(case, *source, rename=lambda pit: pit):
         pairs = zip(sent, expected["verdicts"], strict=True)
         assert verdicts == [verdict for event, verdict in pairs if event["pit"] == pit]
         wallet = run("export", "wallet", *source, "--pit", rename(pit)).lines
-        assert [{k: v for k, v in each.items() if k not in ("v", "id")} for each in wallet] == [
+        unstated = ("v",) if case in CONTROLS_CASES else ("v", "id")
+        assert [{k: v for k, v in each.items() if k not in unstated} for each in wallet] == [
             each | {"pit": rename(pit)} for each in expected["wallet"] if each["pit"] == pit
         ]
     meters = {meter["pit"]: meter for meter in run("jackpot", *source, "--json").lines}

@@ -6,11 +6,10 @@ from decimal import Decimal
 
 from msgspec import to_builtins
 
-from roundproof_engine.apply import apply
-from roundproof_engine.decide import decide
 from roundproof_engine.jackpot import SCALE
 from roundproof_engine.pit import Pit
 from roundproof_engine.round import Round
+from roundproof_ledger.engines import ENGINES, engine_of
 from roundproof_schemas.events import round_of
 from roundproof_schemas.parsing import parse_event
 from roundproof_schemas.rules import Rules
@@ -64,12 +63,15 @@ class Game:
             assert self.publish(**changes).said == "accepted"
 
     def send(self, type, **fields):
+        return self.again(self.draft(type, **fields))
+
+    def draft(self, type, **fields):
         number = len(self.events) + 1
         event = {"v": 1, "id": f"e{number}", "type": type, "pit": self.pit}
         event["at"] = f"2026-03-01T20:{number // 60 % 60:02}:{number % 60:02}Z"
-        if type not in ("rules_published", "jackpot_adjusted"):
+        if type not in ("rules_published", "jackpot_adjusted", "controls_published"):
             event["round"] = self.round
-        return self.again(event | fields)
+        return event | fields
 
     def again(self, event):
         self.events.append(event)
@@ -80,8 +82,9 @@ class Game:
         pit, round = self.pits.setdefault(event.pit, Pit(event.pit)), None
         if round_id := round_of(event):
             round = self.rounds.setdefault((event.pit, round_id), Round(round_id))
-        decision = decide(pit, round, event, text, parse_event)
-        apply(pit, round, event, text, decision, len(self.events))
+        engine = ENGINES[2] if event.v == 2 else engine_of(pit)
+        decision = engine.decide(pit, round, event, text, engine.parse)
+        engine.apply(pit, round, event, text, decision, len(self.events))
         paid = to_builtins(list(decision.instructions))
         return Result(decision.verdict, decision.code, decision.warning, paid)
 

@@ -7,6 +7,7 @@ from contextlib import ExitStack
 from roundproof_client.connection.clients import partition_of
 from roundproof_ledger.store.store import Store
 from roundproof_schemas.entries import SourcePartition
+from roundproof_services.worker.policy import Policy
 from roundproof_services.worker.settler import Settler
 from tests.faults.simulation import Record, ScriptedLog, World
 
@@ -15,7 +16,7 @@ MAIN = partition_of("main", 2)
 
 
 class Topics:
-    def __init__(self):
+    def __init__(self, roots=()):
         self.records = [], []
         self._stack = ExitStack()
         self._worlds = [World(0, records, None, faults=0) for records in self.records]
@@ -24,7 +25,7 @@ class Topics:
                 self._stack.enter_context(Store.scratch()),
                 ScriptedLog(world),
                 SourcePartition(partition, 2, {}),
-                checks_clocks=False,
+                Policy(checks_clocks=False, roots=roots),
             )
             for partition, world in enumerate(self._worlds)
         ]

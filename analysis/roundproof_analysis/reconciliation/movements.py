@@ -8,7 +8,7 @@ from roundproof_ledger.errors import MisshapenEntry
 from roundproof_ledger.sources import Progress
 from roundproof_ledger.store.pit_reader import PitReader
 from roundproof_schemas.errors import BadInput
-from roundproof_schemas.events import BetPlaced, RulesPublished
+from roundproof_schemas.events import BetPlaced
 from roundproof_schemas.fields import utc_text
 
 STAKE = "stake"
@@ -60,7 +60,7 @@ def movements_in(
                 amount = in_book_units(-event.amount, event.currency, event.round)
                 where = pit, event.round, utc_text(event.at), event.round in open_rounds
                 yield Movement(event.debit, event.player, event.currency, amount, STAKE, *where)
-            elif type(event) is RulesPublished:
+            elif event.type == "rules_published":
                 decimals.update(
                     (code, each.decimals) for code, each in event.rules.currencies.items()
                 )

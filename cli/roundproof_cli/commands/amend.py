@@ -7,9 +7,9 @@ from typing import Annotated, Any
 from typer import Argument, Option, Typer
 
 from roundproof_cli import options
-from roundproof_cli.approval import approval, carry_out
-from roundproof_cli.render.terminal import progress
+from roundproof_cli.approval import approval, carry_out, routed
 from roundproof_schemas.errors import BadInput
+from roundproof_services.amendments.amendments import Route
 from roundproof_services.amendments.rounds import rounds_to_void, trying_on_rounds
 
 commands = Typer()
@@ -22,13 +22,15 @@ Cards = Annotated[str | None, Option(metavar="CARDS", help="Such as 'Ah Kd'.")]
 def void(
     case: options.Case,
     reason: options.Reason,
-    requested_by: options.RequestedBy,
-    approved_by: options.ApprovedBy,
     round_ids: Annotated[list[str] | None, Argument(metavar="[ROUND]...")] = None,
     rounds: Annotated[
         Path | None,
         Option(metavar="FILE", help="A list as `find` or `watch` prints it; - is standard input."),
     ] = None,
+    requested_by: options.RequestedBy = None,
+    approved_by: options.ApprovedBy = None,
+    key: options.SigningKeys = None,
+    out: options.RequestOut = None,
     ledger: options.ToLedger = None,
     kafka: options.ToKafka = None,
     prefix: options.Prefix = options.PREFIX,
@@ -37,8 +39,9 @@ def void(
 ) -> None:
     """Void rounds: every player ends with exactly their stakes, so winnings are taken back."""
     listed = rounds_to_void(round_ids or [], rounds, pit)
-    fields = {"type": "round_voided"} | approval(reason, requested_by, approved_by)
-    _amend(options.one_of(ledger, kafka), prefix, listed, fields, case, yes)
+    with routed(ledger, kafka, prefix, key, out) as route:
+        fields = {"type": "round_voided"} | approval(route, reason, requested_by, approved_by)
+        _amend(route, listed, fields, case, yes, out)
 
 
 @commands.command(
@@ -48,13 +51,15 @@ def correct(
     round_id: options.RoundId,
     case: options.Case,
     reason: options.Reason,
-    requested_by: options.RequestedBy,
-    approved_by: options.ApprovedBy,
     seat: Annotated[list[str] | None, Option(metavar="N=CARDS", help="May repeat.")] = None,
     dealer: Cards = None,
     flop: Cards = None,
     turn: Cards = None,
     river: Cards = None,
+    requested_by: options.RequestedBy = None,
+    approved_by: options.ApprovedBy = None,
+    key: options.SigningKeys = None,
+    out: options.RequestOut = None,
     ledger: options.ToLedger = None,
     kafka: options.ToKafka = None,
     prefix: options.Prefix = options.PREFIX,
@@ -68,8 +73,9 @@ def correct(
     if not changes:
         raise BadInput("Give the right cards with --seat, --dealer, --flop, --turn or --river.")
     fields = {"type": "cards_corrected", "changes": changes}
-    fields |= approval(reason, requested_by, approved_by)
-    _amend(options.one_of(ledger, kafka), prefix, [(pit, round_id)], fields, case, yes)
+    with routed(ledger, kafka, prefix, key, out) as route:
+        fields |= approval(route, reason, requested_by, approved_by)
+        _amend(route, [(pit, round_id)], fields, case, yes, out)
 
 
 @commands.command(
@@ -86,8 +92,10 @@ def adjust(
     currency: Annotated[str, Option(metavar="CODE")],
     case: options.Case,
     reason: options.Reason,
-    requested_by: options.RequestedBy,
-    approved_by: options.ApprovedBy,
+    requested_by: options.RequestedBy = None,
+    approved_by: options.ApprovedBy = None,
+    key: options.SigningKeys = None,
+    out: options.RequestOut = None,
     ledger: options.ToLedger = None,
     kafka: options.ToKafka = None,
     prefix: options.Prefix = options.PREFIX,
@@ -96,23 +104,22 @@ def adjust(
 ) -> None:
     """Pay one player, or take money back, as the remedy for a complaint."""
     fields: dict[str, Any] = {"type": "player_adjusted", "operator": operator, "player": player}
-    fields |= {"amount": amount, "currency": currency} | approval(reason, requested_by, approved_by)
-    _amend(options.one_of(ledger, kafka), prefix, [(pit, round_id)], fields, case, yes)
+    fields |= {"amount": amount, "currency": currency}
+    with routed(ledger, kafka, prefix, key, out) as route:
+        fields |= approval(route, reason, requested_by, approved_by)
+        _amend(route, [(pit, round_id)], fields, case, yes, out)
 
 
 def _amend(
-    place: Path | str,
-    prefix: str,
+    route: Route,
     rounds: list[tuple[str | None, str]],
     fields: dict[str, Any],
     case: str,
     yes: bool,
+    out: Path | None,
 ) -> None:
-    with (
-        progress("entries read") as advance,
-        trying_on_rounds(place, prefix, rounds, fields, case, advance) as (amendments, tried),
-    ):
-        carry_out(amendments, tried, case, yes)
+    with trying_on_rounds(route, rounds, fields, case) as (amendments, tried):
+        carry_out(amendments, tried, yes, out)
 
 
 def _seat_change(given: str) -> dict[str, Any]:

@@ -6,9 +6,9 @@ from typing import Annotated
 from typer import Option, Typer
 
 from roundproof_cli import options
+from roundproof_cli.passphrases import load_key
 from roundproof_cli.render.terminal import progress, show
 from roundproof_client.connection.cluster import Cluster
-from roundproof_ledger.proofs.notes import Signer
 from roundproof_services.archiver.main import run_archiver
 from roundproof_services.logs import logged
 from roundproof_services.monitoring import Heartbeat, monitored
@@ -35,7 +35,7 @@ def archive(
 ) -> None:
     """Copy the ledger topic into a file, auditing as it goes. With a key, sign checkpoints."""
     with logged(as_json=json_logs, verbose=verbose), ExitStack() as stack:
-        cluster, signer = Cluster.at(kafka, prefix), Signer.load(key) if key else None
+        cluster, signer = Cluster.at(kafka, prefix), load_key(key) if key else None
         heartbeat = Heartbeat() if follow else None
         advance = heartbeat.beat if heartbeat else stack.enter_context(progress("entries archived"))
         if heartbeat:

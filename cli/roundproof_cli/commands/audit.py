@@ -6,7 +6,7 @@ from roundproof_analysis.what_if import paid_differently
 from roundproof_cli import options
 from roundproof_cli.render import verdicts, what_ifs
 from roundproof_cli.render.terminal import progress, show, show_json
-from roundproof_ledger.files.rules import load_rules
+from roundproof_ledger.files.terms import load_rules
 from roundproof_ledger.store.store import Store
 from roundproof_replay.audit.audit import audit as audit_source
 from roundproof_replay.audit.audit import scope_of
@@ -27,6 +27,7 @@ def audit(
     pit: options.OnlyPit = None,
     notes: options.Notes = None,
     trust: options.TrustedKeys = None,
+    root: options.Roots = None,
     rules: options.OtherRules = None,
     since: options.Since = None,
     until: options.Until = None,
@@ -41,7 +42,7 @@ def audit(
     if (since or until) and not rules:
         raise BadInput("An audit always covers whole pits; --from and --to are for --rules.")
     trusted, other = Trust.of(trust or [], notes or []), load_rules(rules) if rules else None
-    period = Period.of(since, until, zone)
+    period, roots = Period.of(since, until, zone), options.roots_in(root)
     would_pay: list[WouldPay] = []
 
     def try_other_rules(store: Store) -> None:
@@ -51,7 +52,7 @@ def audit(
 
     with progress("entries read") as reading, progress("entries audited") as advance:
         source = options.source_of(ledger, kafka, prefix, reading)
-        report = audit_source(source, pit, trusted, advance, try_other_rules)
+        report = audit_source(source, pit, trusted, advance, try_other_rules, roots)
     changed = would_pay if other and not report.findings else None
     scope = scope_of(report, Words())
     if as_json:

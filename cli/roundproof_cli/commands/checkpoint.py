@@ -5,9 +5,9 @@ from typing import Annotated
 from typer import Option, Typer
 
 from roundproof_cli import options
+from roundproof_cli.passphrases import load_key
 from roundproof_cli.render.terminal import progress, show_bytes, warn
 from roundproof_cli.render.verdicts import conclude
-from roundproof_ledger.proofs.notes import Signer
 from roundproof_replay.checkpoints import audit_and_sign, kept_checkpoint
 
 commands = Typer()
@@ -32,7 +32,7 @@ def checkpoint(
         show_bytes([kept_checkpoint(source, pit).note.encode()])
         return
     with progress("entries audited") as advance:
-        signed, findings = audit_and_sign(source, pit, Signer.load(key), advance)
+        signed, findings = audit_and_sign(source, pit, load_key(key), advance)
     if signed is None:
         for finding in findings:
             if finding.verdict != "incomplete":

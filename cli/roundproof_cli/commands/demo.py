@@ -9,7 +9,7 @@ from roundproof_cli import options
 from roundproof_cli.render.demo import demo_lines
 from roundproof_cli.render.terminal import show, warn
 from roundproof_cli.render.verdicts import conclude
-from roundproof_ledger.proofs.notes import Signer
+from roundproof_ledger.proofs.keys import Signer
 from roundproof_sandbox.demo import staging
 from roundproof_sandbox.demo.live import playing_on
 from roundproof_schemas.errors import BadInput

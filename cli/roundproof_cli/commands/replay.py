@@ -5,7 +5,7 @@ from typer import Typer
 from roundproof_cli import options
 from roundproof_cli.render import stories
 from roundproof_cli.render.terminal import progress
-from roundproof_ledger.files.rules import load_rules
+from roundproof_ledger.files.terms import load_rules
 from roundproof_replay.rounds.replay import replay_round
 from roundproof_replay.trust import Trust
 

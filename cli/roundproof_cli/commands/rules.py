@@ -10,14 +10,14 @@ from roundproof_analysis.mathematics.review import review_of
 from roundproof_analysis.rule_diffs import rule_changes
 from roundproof_analysis.rule_toml import rules_as_toml
 from roundproof_cli import options
-from roundproof_cli.approval import approval, carry_out
+from roundproof_cli.approval import approval, carry_out, routed
 from roundproof_cli.render.rules import difference_lines, review_fields, review_lines, show_bar
 from roundproof_cli.render.terminal import progress, show, show_bytes, show_json
-from roundproof_ledger.files.rules import load_rules
+from roundproof_ledger.files.terms import load_rules
 from roundproof_ledger.files.text import name_of
 from roundproof_schemas.errors import BadInput
 from roundproof_schemas.rules import Rules
-from roundproof_services.amendments.rules import current_rules, trying_rules
+from roundproof_services.amendments.pits import amending_pit, case_for, current_terms
 
 commands = Typer(
     name="rules",
@@ -27,9 +27,6 @@ commands = Typer(
 )
 
 RuleFile = Annotated[Path, Argument(metavar="FILE", help="TOML or JSON; - is standard input.")]
-WhosePit = Annotated[
-    str | None, Option("--pit", metavar="PIT", help="Needed where the ledger has several.")
-]
 
 
 @commands.command(epilog="Example: roundproof rules init > rules.toml")
@@ -44,7 +41,7 @@ def show_rules(
     ledger: options.FromLedger = None,
     kafka: options.FromKafka = None,
     prefix: options.Prefix = options.PREFIX,
-    pit: WhosePit = None,
+    pit: options.WhosePit = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Print a pit's current rules, or a file's, as TOML or JSON."""
@@ -57,7 +54,7 @@ def diff(
     ledger: options.FromLedger = None,
     kafka: options.FromKafka = None,
     prefix: options.Prefix = options.PREFIX,
-    pit: WhosePit = None,
+    pit: options.WhosePit = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Compare a file with another, or with a pit's current rules. Status 1 if they differ."""
@@ -103,37 +100,30 @@ def check(
 def publish(
     file: RuleFile,
     reason: options.Reason,
-    requested_by: options.RequestedBy,
-    approved_by: options.ApprovedBy,
-    pit: Annotated[
-        str | None, Option("--pit", metavar="PIT", help="Needed unless the ledger has just one.")
-    ] = None,
-    case: Annotated[
-        str | None, Option("--case", metavar="ID", help="Your reference. Else one is made.")
-    ] = None,
+    requested_by: options.RequestedBy = None,
+    approved_by: options.ApprovedBy = None,
+    key: options.SigningKeys = None,
+    out: options.RequestOut = None,
+    pit: options.WhosePit = None,
+    case: options.OwnCase = None,
     ledger: options.ToLedger = None,
     kafka: options.ToKafka = None,
     prefix: options.Prefix = options.PREFIX,
     yes: options.Yes = False,
 ) -> None:
     """Show what changes, then make these a pit's rules. Rounds that are open keep their own."""
-    new, place = load_rules(file), options.one_of(ledger, kafka)
-    approved = approval(reason, requested_by, approved_by)
-    with (
-        progress("entries read") as advance,
-        trying_rules(place, prefix, pit, new, approved, case, advance) as tried,
-    ):
-        pit, current = tried.trial.pit.id, tried.replaces
-        if not tried.trial.is_repeat:
-            if current and current.rules == new:
+    new = load_rules(file)
+    with routed(ledger, kafka, prefix, key, out) as route:
+        fields = {"type": "rules_published", "rules": new.model_dump()}
+        fields |= approval(route, reason, requested_by, approved_by)
+        with amending_pit(route, pit, may_start=True) as (amendments, terms):
+            pit, current = terms.pit, terms.rule_set
+            case = case_for(fields, current) if case is None else case
+            trial = amendments.try_out(case, fields | {"pit": pit})
+            if current and current.rules == new and not trial.is_repeat:
                 show(f"Pit {pit} has had these rules since entry {current.seq}: nothing to do.")
-                return
-            if not current:
-                show(f"Pit {pit} has no rules yet, so these start it.")
-            show(*difference_lines(current.rules if current else None, new))
-            for warning in review_of(new).warnings:
-                show(f"Warning: {warning}")
-        carry_out(tried.amendments, [tried.trial], tried.case, yes)
+            else:
+                carry_out(amendments, [trial], yes, out)
 
 
 def _print(rules: Rules, as_json: bool, *, mark_examples: bool = False) -> None:
@@ -151,4 +141,7 @@ def _rules_from(
             raise BadInput("These rules come from a file or from a pit, not from both.")
         return load_rules(file)
     with progress("entries read") as advance:
-        return current_rules(options.source_of(ledger, kafka, prefix, advance), pit)
+        terms = current_terms(options.source_of(ledger, kafka, prefix, advance), pit)
+    if terms.rules is None:
+        raise BadInput(f"Pit {terms.pit} has no rules in this ledger.")
+    return terms.rules

@@ -45,6 +45,16 @@ def worker(
             "Turn it off to import old events.",
         ),
     ] = True,
+    root: options.Roots = None,
+    hold_alarm_after: Annotated[
+        float,
+        Option(
+            min=1,
+            metavar="SECONDS",
+            envvar="ROUNDPROOF_HOLD_ALARM_AFTER",
+            help="Raise an alarm for a hold that has waited this long.",
+        ),
+    ] = 3600,
     json_logs: options.JsonLogs = False,
     verbose: options.Verbose = False,
 ) -> None:
@@ -53,6 +63,8 @@ def worker(
         # Imported here, so that a stop while Faust loads is a clean one.
         from roundproof_services.worker.app import Timing
         from roundproof_services.worker.main import run_worker
+        from roundproof_services.worker.policy import Policy
 
         timing = Timing(session_timeout, transaction_timeout, check_every, stuck_after)
-        run_worker(Cluster.at(kafka, prefix), folder, http, timing, checks_clocks=clock_alarm)
+        policy = Policy(clock_alarm, options.roots_in(root), hold_alarm_after)
+        run_worker(Cluster.at(kafka, prefix), folder, http, timing, policy)

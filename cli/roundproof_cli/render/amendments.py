@@ -16,19 +16,14 @@ def preview_lines(previews: Iterable[Preview]) -> Iterator[str]:
         would = f"be refused ({code})" if code else "be accepted"
         warning = f" Warning: {preview.warning}." if preview.warning else ""
         yield f"{_subject(preview.answer)}: {preview.type} would {would}.{warning}"
-        rows = []
         for change in preview.wallets:
-            totals[change.unit] += change.amount
-            if change.returned is None:
-                yield _adjustment(change)
-            else:
-                amounts = change.returned - change.amount, change.returned, change.amount
-                rows.append([change.player, *(money(each, *change.unit) for each in amounts)])
-        if rows:
-            heading = ["player", "returned before", "after", "wallet changes by"]
-            yield from columns([heading, *rows], right=(1, 2, 3), indent=2)
+            totals[change.unit] += change.instruction.amount
+        yield from (_single(each) for each in preview.wallets if not each.instruction.revision)
+        if revised := [each for each in preview.wallets if each.instruction.revision]:
+            yield from _revised(revised)
         for jackpot in preview.jackpots:
             yield from _jackpot(jackpot)
+        yield from (f"  {note}" for note in preview.notes)
     if totals:
         sums = ", ".join(money(total, *unit) for unit, total in totals.items())
         yield f"In all, wallets change by {sums}."
@@ -36,16 +31,32 @@ def preview_lines(previews: Iterable[Preview]) -> Iterator[str]:
 
 def answer_line(answer: Answer) -> str:
     code = f" ({answer.code})" if answer.code else ""
-    return f"{_subject(answer)}: {answer.verdict}{code}, as entry {answer.seq}."
+    reason = f" The reason: {answer.reason}." if answer.reason else ""
+    return f"{_subject(answer)}: {answer.verdict}{code}, as entry {answer.seq}.{reason}"
 
 
 def _subject(of: Answer) -> str:
     return f"Round {of.round} of pit {of.pit}" if of.round else f"Pit {of.pit}"
 
 
-def _adjustment(change: WalletChange) -> str:
-    line = f"  The wallet of {change.player} changes by {money(change.amount, *change.unit)}."
-    play = change.play
+def _revised(changes: list[WalletChange]) -> list[str]:
+    is_any_held = any(each.instruction.hold for each in changes)
+    rows = [
+        ["player", "returned before", "after", *["withheld"] * is_any_held, "wallet changes by"]
+    ]
+    for player, unit, paid, before, _ in changes:
+        amounts = before, paid.returned, *[paid.withheld or 0] * is_any_held, paid.amount
+        rows.append([player, *(money(each, *unit) for each in amounts)])
+    return columns(rows, right=(1, 2, 3, 4), indent=2)
+
+
+def _single(change: WalletChange) -> str:
+    paid, play = change.instruction, change.play
+    if paid.kind == "forfeit":
+        return f"  {change.player} is never paid {money(paid.withheld or 0, *change.unit)}."
+    line = f"  The wallet of {change.player} changes by {money(paid.amount, *change.unit)}."
+    if paid.kind == "release":
+        return line
     if play is None or not play.debits or not play.currency:
         return f"{line} WARNING: nobody of that name made a bet in this round."
     staked, returned = (

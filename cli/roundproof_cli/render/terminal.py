@@ -12,6 +12,8 @@ from roundproof_schemas.display import printable, width_of
 from roundproof_schemas.errors import BadInput
 
 QUIET_SECONDS = 2
+_SIGNED = b'{"v":2,'
+_NEVER_OVERWRITTEN = b"SQLite format", b"PRIVATE+", b'{"v":1,', _SIGNED
 
 
 def show(*lines: str) -> None:
@@ -32,13 +34,15 @@ def show_bytes(chunks: Iterable[bytes]) -> None:
     sys.stdout.buffer.flush()
 
 
-def write_file(path: Path, chunks: Iterable[bytes]) -> None:
+def write_file(path: Path, chunks: Iterable[bytes], *, over_a_request: bool = False) -> None:
     """Whole or not at all, and never over a ledger, an export or a key."""
     if str(path) == "-":
         return show_bytes(chunks)
     if path.is_file():
         with path.open("rb") as existing:
-            if existing.read(16).startswith((b"SQLite format", b"PRIVATE+KEY", b'{"v":1,')):
+            is_request = over_a_request and all(line.startswith(_SIGNED) for line in existing)
+            existing.seek(0)
+            if not is_request and existing.read(16).startswith(_NEVER_OVERWRITTEN):
                 raise BadInput(f"{path} holds a ledger, events or a key, so it is not overwritten.")
     elif not path.parent.is_dir() or path.exists():
         raise BadInput(f"{path} cannot be written: it is no file, or its folder does not exist.")

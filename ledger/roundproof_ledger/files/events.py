@@ -1,13 +1,12 @@
 """Reading a file of events. The parser judges each record, just as it does one from Kafka."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from io import BufferedIOBase
 from itertools import chain
 from pathlib import Path
 
-from roundproof_ledger.engines import engine_for_new_events
 from roundproof_ledger.files.compression import check_packing
 from roundproof_ledger.files.kafka_tools.envelopes import FIRST_FIELD, WEB_CONSOLES
 from roundproof_ledger.files.kafka_tools.log_order import Listing, offsets_fall
@@ -18,9 +17,10 @@ from roundproof_ledger.files.text import is_regular, name_of, opened
 from roundproof_ledger.files.time_order import run_backwards
 from roundproof_schemas.errors import BadInput, MalformedEvent
 from roundproof_schemas.events import Event
-from roundproof_schemas.parsing import MAX_EVENT_BYTES, TOO_LARGE
+from roundproof_schemas.parsing import MAX_EVENT_BYTES, TOO_LARGE, parse_event
 
 Parsed = tuple[Event, bytes]
+EventBatches = Generator[list[Parsed], None, None]
 Notify = Callable[[str], None]
 
 _EVENTS = Contents(
@@ -41,15 +41,24 @@ class BadEvent(BadInput):
     def __init__(self, place: str, error: Exception | str, taken: int) -> None:
         cause = str(error) if str(error).endswith("?") else f"{error}."
         events = "1 event was" if taken == 1 else f"{taken} events were"
+        self.problem = f"{place}: {cause}"
         super().__init__(
-            f"{place}: {cause} {events} taken before it; running this again after the fix is safe."
+            f"{self.problem} {events} taken before it; running this again after the fix is safe."
         )
+
+
+class NotTaken(Exception):
+    """Thrown into the batches, for an event of the last one that its pit finds malformed."""
+
+    def __init__(self, place_in_batch: int, fault: MalformedEvent) -> None:
+        self.place_in_batch = place_in_batch
+        self.fault = fault
 
 
 @contextmanager
 def reading_events(
     path: Path, at_most: int | None = None, as_is: bool = False, notify: Notify = lambda _: None
-) -> Iterator[Iterator[list[Parsed]]]:
+) -> Iterator[EventBatches]:
     """Events in batches, as they arrive. All before a bad one are given before it is raised.
 
     A batch of fewer than `at_most`, even an empty one, ends what has arrived so far. A regular
@@ -112,33 +121,41 @@ def _refuse_if_backwards(batches: Batches, name: str) -> None:
 
 def _well_formed(batches: Batches) -> Iterator[Event]:
     """What is wrong with the others is said later, when the reading for use comes to them."""
-    parse, malformed = engine_for_new_events().parse, 0
+    malformed = 0
     with suppress(BadRecord):
         for record in chain.from_iterable(batches):
             try:
-                yield parse(record.value)
+                yield parse_event(record.value)
             except MalformedEvent:
                 if (malformed := malformed + 1) == _MOST_MALFORMED:
                     return
 
 
-def _parsed(batches: Batches, name: str, at_most: int | None) -> Iterator[list[Parsed]]:
-    taken, parse = 0, engine_for_new_events().parse
+def _parsed(batches: Batches, name: str, at_most: int | None) -> EventBatches:
+    taken = 0
     try:
         for records in batches:
             step = at_most or len(records) + 1
             for start in range(0, len(records) + 1, step):
                 batch: list[Parsed] = []
                 try:
-                    for record in records[start : start + step]:
-                        batch.append((parse(record.value), record.value))
+                    for record in (some := records[start : start + step]):
+                        batch.append((parse_event(record.value), record.value))
                 except MalformedEvent as fault:
-                    yield batch
+                    yield from _given(batch, some, name, taken)
                     raise _bad_event(name, record, fault, taken + len(batch)) from None
-                yield batch
+                yield from _given(batch, some, name, taken)
                 taken += len(batch)
     except BadRecord as fault:
         raise BadEvent(fault.place_in(name), fault, taken) from None
+
+
+def _given(batch: list[Parsed], records: list[Record], name: str, taken: int) -> EventBatches:
+    try:
+        yield batch
+    except NotTaken as refusal:
+        place = refusal.place_in_batch
+        raise _bad_event(name, records[place], refusal.fault, taken + place) from None
 
 
 def _bad_event(name: str, record: Record, fault: MalformedEvent, taken: int) -> BadEvent:

@@ -8,11 +8,13 @@ from pathlib import Path
 from typing import Self
 
 from roundproof_ledger.files.text import read_small
+from roundproof_ledger.proofs.keys import Signer
 from roundproof_ledger.proofs.merkle import HASH_BYTES, root_from_proof
-from roundproof_ledger.proofs.notes import MAX_NOTE_BYTES, Signer, exact_base64, split_note
+from roundproof_ledger.proofs.notes import MAX_NOTE_BYTES, signed_note, split_note
 from roundproof_ledger.proofs.tree import Tree
 from roundproof_ledger.store.store import Store
 from roundproof_schemas.errors import BadInput, Tampered, Unfinished
+from roundproof_schemas.signed.keys import exact_base64
 
 ORIGIN = "roundproof/"
 _TEXT = re.compile(r"([^\n]+)\n([1-9][0-9]{0,17})\n([^\n]+)\n(?:[^\n]+\n)*")
@@ -48,7 +50,7 @@ class Checkpoint:
 
     @classmethod
     def sign(cls, pit: str, size: int, root: bytes, signer: Signer) -> Self:
-        note = signer.sign(f"{ORIGIN}{pit}\n{size}\n{b64encode(root).decode()}\n")
+        note = signed_note(f"{ORIGIN}{pit}\n{size}\n{b64encode(root).decode()}\n", signer)
         return cls(pit, size, root, note)
 
     @classmethod

@@ -17,6 +17,8 @@ from roundproof_ledger.errors import (
     NotSqlite,
     UnknownVersion,
 )
+from roundproof_ledger.store.hold_index import TABLE as HOLDS_TABLE
+from roundproof_ledger.store.hold_index import has_holds
 from roundproof_schemas.errors import BadInput, RoundproofError, Tampered, Unfinished
 
 APPLICATION_ID = int.from_bytes(b"RPLG")
@@ -120,7 +122,7 @@ def insert(connection: sqlite3.Connection, table: str, rows: Sequence[Sequence[o
 def check_tables(connection: sqlite3.Connection) -> None:
     """A changed column type, or a trigger, would change what every query means."""
     found = _definitions(connection)
-    for name, definition in _our_definitions().items():
+    for name, definition in _our_definitions("holds" in found).items():
         if found.get(name) != definition:
             raise DamagedIndex(name)
     if any(kind not in ("table", "index", "view") for kind, *_ in found.values()):
@@ -129,7 +131,7 @@ def check_tables(connection: sqlite3.Connection) -> None:
 
 def check_foreign_indexes(connection: sqlite3.Connection) -> None:
     """Users may add indexes for their own queries, and SQLite may then use them for ours."""
-    ours = _our_definitions()
+    ours = _our_definitions(has_holds(connection))
     for table in (name for name, (kind, *_) in ours.items() if kind == "table"):
         indexes = connection.execute(f"PRAGMA index_list({table})").fetchall()
         if any(origin != "pk" and name not in ours for _, name, _, origin, _ in indexes):
@@ -239,8 +241,10 @@ def _definitions(connection: sqlite3.Connection) -> dict[str, tuple[str, str, st
 
 
 @cache
-def _our_definitions() -> dict[str, tuple[str, str, str]]:
+def _our_definitions(with_holds: bool) -> dict[str, tuple[str, str, str]]:
     with closing(open_scratch()) as connection:
+        for statement in HOLDS_TABLE if with_holds else ():
+            connection.execute(statement)
         return _definitions(connection)
 
 

@@ -40,8 +40,6 @@ class Head:
     open_rounds: int = 0
     results_due: int = 0
     """How many results of the last event are still to come."""
-    engine: int = 0
-    """Of its last entry. Only a writer's store looks it up."""
     jackpot: Figures | None = None
     wallet_seqs: dict[str, int] = field(default_factory=dict)
     unit: tuple[str, int] | None = None
@@ -52,6 +50,7 @@ class Head:
     unsaved_rounds: dict[str, RoundRow] = field(default_factory=dict)
     unsaved_nodes: list[tuple[str, int, int, bytes]] = field(default_factory=list)
     unsaved_operators: set[str] = field(default_factory=set)
+    unsaved_holds: list[InstructionEntry] = field(default_factory=list)
 
     @property
     def root(self) -> bytes:
@@ -65,7 +64,6 @@ class Head:
     def advance(self, entry: Entry) -> None:
         """Its leaf goes in `new_leaves`, once it is sealed."""
         self.size = seq = self.size + 1
-        self.engine = entry.engine
         if type(entry) is EventEntry:
             row = self._row(entry.round, seq)
             self.results_due = entry.caused
@@ -96,6 +94,8 @@ class Head:
         if isinstance(entry, InstructionEntry):
             self.wallet_seqs[entry.instruction.operator] = entry.instruction.seq
             self.unsaved_operators.add(entry.instruction.operator)
+            if entry.instruction.hold:
+                self.unsaved_holds.append(entry)
             return
         self.jackpot, self.figures, self.rules = entry.after, entry.seq, entry.rules
         if isinstance(entry, RevisionEntry):

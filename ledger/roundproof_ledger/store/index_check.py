@@ -16,6 +16,7 @@ from roundproof_ledger.errors import DamagedIndex
 from roundproof_ledger.store import database
 from roundproof_ledger.store.checksums import Checksums, Key
 from roundproof_ledger.store.copying import copy_entry
+from roundproof_ledger.store.hold_index import all_holds, has_holds, waiting_holds
 from roundproof_ledger.store.reader import LedgerReader
 from roundproof_ledger.store.search_index import Indexer, Row
 from roundproof_ledger.store.store import ROWS_PER_SAVE, Store
@@ -64,9 +65,9 @@ class RebuiltIndexes(Store):
     def compare(self, pit: str) -> Iterator[Difference | None]:
         """None for each row that agrees, so that a long comparison can be made in steps."""
         self.save()
-        for name, query in _INDEXES.items():
-            found = self._checked.sql.execute(query, (pit,))
-            for pair in zip_longest(found, self.sql.execute(query, (pit,))):
+        both = _rows_of(self._checked.sql, pit), _rows_of(self.sql, pit)
+        for (name, found), (_, rebuilt) in zip(*both, strict=True):
+            for pair in zip_longest(found, rebuilt):
                 yield None if encode(pair[0]) == encode(pair[1]) else Difference(name, *pair)
         if self._indexer:
             yield from self._compare_lookups(pit)
@@ -100,6 +101,12 @@ class RebuiltIndexes(Store):
             yield Difference("lookups")
 
 
+def _rows_of(sql: Connection, pit: str) -> Iterator[tuple[str, Iterable[tuple[Any, ...]]]]:
+    yield from ((name, sql.execute(query, (pit,))) for name, query in _INDEXES.items())
+    yield "holds", all_holds(sql, pit)
+    yield "waiting_holds", waiting_holds(sql, pit)
+
+
 def _is_rising(rows: list[Row]) -> bool:
     try:
         return all(map(lt, rows, rows[1:]))
@@ -109,7 +116,8 @@ def _is_rising(rows: list[Row]) -> bool:
 
 def every_pit_named(store: LedgerReader) -> list[str]:
     """In any table: rows that wait for a pit which has no entries yet are wrong too."""
-    return sorted({pit for table in _TABLES_OF_PITS for pit in store.pits(table)})
+    tables = (*_TABLES_OF_PITS, "holds") if has_holds(store.sql) else _TABLES_OF_PITS
+    return sorted({pit for table in tables for pit in store.pits(table)})
 
 
 def check_definitions(store: LedgerReader) -> None:

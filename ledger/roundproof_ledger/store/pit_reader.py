@@ -3,9 +3,10 @@
 from collections.abc import Callable, Iterator
 from functools import partial
 
+from roundproof_engine.controls.control_set import ControlSet
 from roundproof_ledger.codec import decode_at
 from roundproof_ledger.errors import DamagedIndex
-from roundproof_ledger.recorded import RecordedEvent, recorded_events, rule_sets
+from roundproof_ledger.recorded import RecordedEvent, control_sets, recorded_events, rule_sets
 from roundproof_ledger.store.reader import LedgerReader
 from roundproof_schemas.entries import Entry
 
@@ -24,6 +25,11 @@ class PitReader:
         self.pit = pit
         self.entry_at = partial(store.entry, head)
         self.rule_set_at = rule_sets(self.entry_at)
+        self.control_set_at = control_sets(self.entry_at)
+
+    def current_controls(self) -> ControlSet | None:
+        seq = self.store.controls_of(self.head)
+        return self.control_set_at(seq) if seq else None
 
     def entries(
         self, start: int = 1, progress: Callable[[int], None] = lambda _: None

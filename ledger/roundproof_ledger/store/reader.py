@@ -23,6 +23,8 @@ from roundproof_schemas.entries import (
     InstructionEntry,
     JackpotEntry,
     LinkedEntry,
+    MalformedEntry,
+    ResultEntry,
     RevisionEntry,
     SourcePartition,
 )
@@ -198,6 +200,16 @@ class LedgerReader:
         seq = (unsaved and unsaved.opened) or self._round_row(pit, round_id)[1]
         return self.entry(head, seq) if seq else None
 
+    def controls_of(self, head: Head) -> int | None:
+        """The `seq` of the controls in force. The pit's last event names them, or is them."""
+        entry = self.entry(head, head.size)
+        if isinstance(entry, ResultEntry):
+            entry = self.entry(head, entry.cause)
+        if not isinstance(entry, EventEntry | MalformedEntry):
+            return None
+        is_them = entry.type == "controls_published" and entry.verdict == "accepted"
+        return entry.seq if is_them else entry.controls
+
     def case_entries(self, pit: str, event_id: str) -> list[int]:
         """The `seq` of each event with the id of this case. It needs the search index."""
         self.save()
@@ -295,7 +307,7 @@ class LedgerReader:
                 raise DamagedIndex("pits", pit)
             head.jackpot = latest.after
         if self._checksums:
-            head.engine = self.entry(head, size).engine  # A newer one than ours is refused.
+            self.entry(head, size)  # A writer must refuse an engine that is newer than its own.
         head.wallet_seqs = self._wallet_rows(pit)
         return head
 

@@ -87,6 +87,8 @@ class Indexer:
         add((pit, "operator", instruction.operator, at, seq))
         if status := _STATUS_OF_KIND.get(instruction.kind):
             add((pit, "status", status, at, seq))
+        if instruction.hold == instruction.id:
+            add((pit, "status", "held", at, seq))
         debits = set()
         for line in instruction.lines:
             if instruction.revision <= 1 and line.debit not in debits:

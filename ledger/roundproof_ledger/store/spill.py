@@ -1,7 +1,7 @@
 """Rounds that have left memory, in a temporary file from which an event reads only what it needs.
 
-A round's few fixed fields are one row. What grows with its events (the ids and debits that it
-knows, and each player's last entry) is a row for each. Its players are one more, read only by an
+A round's few fixed fields are one row. What grows with its events (its ids, debits and
+holds, and each player's last entry) is a row for each. Its players are one more, read only by an
 event that needs them. The file has no name and no other reader, so `pickle` is safe in it.
 """
 
@@ -51,7 +51,7 @@ class Spill:
     def put(self, key: RoundKey, loaded: LoadedRound) -> Iterator[None]:
         """In short steps. Only what has changed since it was restored is written."""
         round, links, owners = loaded.round, loaded.links, []
-        for facts in round.known, round.debits, links.last_of_player:
+        for facts in round.known, round.debits, round.holds, links.last_of_player:
             owners.append(facts.owner if isinstance(facts, _Facts) else next(self._owners))
             for name, value in facts.items():
                 row = owners[-1], encode(name), dumps(value)
@@ -78,9 +78,9 @@ class Spill:
             return None
         links.last, links.last_of_table, fields = row
         owners, rules, fixed = loads(fields)
-        known, debits, links.last_of_player = (_Facts(self._sql, owner) for owner in owners)
+        known, debits, holds, links.last_of_player = (_Facts(self._sql, owner) for owner in owners)
         players = _Players(self._sql, owners[0])
-        round = Round.from_parts(fixed, rules and rule_sets(rules), known, debits, players)
+        round = Round.from_parts(fixed, rules and rule_sets(rules), known, debits, holds, players)
         return LoadedRound(round, links, was_loaded=True)
 
 

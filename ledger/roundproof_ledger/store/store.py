@@ -14,6 +14,7 @@ from roundproof_ledger.codec import decode_at, seal
 from roundproof_ledger.store import database
 from roundproof_ledger.store.checksums import Checksums, Key
 from roundproof_ledger.store.head import Head
+from roundproof_ledger.store.hold_index import save_holds
 from roundproof_ledger.store.reader import LedgerReader
 from roundproof_ledger.store.reader import Position as Position
 from roundproof_ledger.store.search_index import Indexer, Row
@@ -246,6 +247,9 @@ class Store(LedgerReader):
         self._put_checksum(("pits", pit), row)
         self._save_rounds(head)
         self._save_wallets(head)
+        if head.unsaved_holds:
+            save_holds(self.sql, head.unsaved_holds)
+            head.unsaved_holds.clear()
         database.insert(self.sql, "nodes", head.unsaved_nodes)
         head.unsaved_nodes.clear()
 

@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from roundproof_ledger.errors import FileChanged, ResultsMissing
+from roundproof_ledger.first_controls import Roots
 from roundproof_ledger.proofs.checkpoints import Checkpoint
 from roundproof_ledger.proofs.tree import Tree
 from roundproof_ledger.sources import Progress, Source, reading
@@ -28,6 +29,7 @@ from roundproof_ledger.store.store import Store
 from roundproof_replay.audit.arrival_notices import unsent_forwards
 from roundproof_replay.audit.entry_verifier import EntryVerifier
 from roundproof_replay.audit.parallel import cores, for_each_pit
+from roundproof_replay.audit.roots import check_root
 from roundproof_replay.findings import CheckVerdict, Finding, Notice, finding_of, verdict_of
 from roundproof_replay.trust import Trust
 from roundproof_replay.wording import Words
@@ -51,6 +53,8 @@ class PitAudit:
     covered: int = 0
     """How many of them a trusted checkpoint covers."""
     signed_by: str | None = None
+    rooted_in: str | None = None
+    """The name of the given root that signed its first controls."""
     findings: list[Finding] = field(default_factory=list)
     notices: list[Notice] = field(default_factory=list)
     forwards: int = 0
@@ -92,12 +96,15 @@ def audit(
     trust: Trust | None = None,
     progress: Progress = lambda _: None,
     if_verified: Callable[[Store], None] = lambda _: None,
+    roots: Roots = (),
 ) -> Audit:
     """`if_verified` is given the very entries that were audited. A pipe has no others to give."""
 
     def attempt() -> Audit:
         with reading(source, pit) as store:
             report = audit_store(store, pit, trust, progress)
+            if roots:
+                _check_roots(store, report, roots)
             if not report.findings:
                 if_verified(store)
             return report
@@ -130,6 +137,18 @@ def audit_store(store: Store, pit: str | None, trust: Trust | None, progress: Pr
     return Audit(reports, findings, notices)
 
 
+def _check_roots(store: Store, report: Audit, roots: Roots) -> None:
+    for pit in (each for each in report.pits if not each.findings and ":" not in each.pit):
+        match check_root(store, pit.pit, roots):
+            case Finding() as finding:
+                pit.findings.append(finding)
+                report.findings.append(finding)
+            case Notice() as notice:
+                report.notices.append(notice)
+            case name:
+                pit.rooted_in = name
+
+
 def _audit_pits(
     store: Store, pits: list[str], trust: Trust | None, progress: Progress
 ) -> list[PitAudit]:
@@ -153,6 +172,11 @@ def scope_of(report: Audit, say: Words) -> list[str]:
     if report.findings:
         return []
     lines = [say("scope.audited")]
+    lines += [
+        say("scope.rooted", pit=each.pit, root=each.rooted_in)
+        for each in report.pits
+        if each.rooted_in
+    ]
     if not any(pit.signed_by for pit in report.pits):
         return [*lines, say("scope.self_consistent"), say("scope.scanner")]
     for pit in report.pits:

@@ -132,14 +132,10 @@ class EntryVerifier:
 
     def _write_again(self, entry: Entry, event: Event | MalformedEvent | None) -> str | None:
         """Gives why it cannot be done, if so."""
-        self._writer.engine = ENGINES[entry.engine]
         if entry.seq == 1:
             return self._start_again(entry) if isinstance(entry, GenesisEntry) else "starts no pit"
         if not isinstance(entry, RecordEntry):
             return f"is of the kind {entry.kind}, and no event caused it"
-        head = self.store.head(entry.pit)
-        if head and entry.engine < head.engine:
-            return "names an older engine than the entry before it"
         origin = entry.origin
         order = self.arrivals.get(entry.pit) or self._arrival_order(entry.pit)
         if not order.follows(origin):
@@ -149,7 +145,10 @@ class EntryVerifier:
                 return f"should be refused as malformed: {event}"
             if event.pit != entry.pit:
                 return f"holds an event of pit {event.pit}"
-            written = self._writer.record(event, entry.text.encode(), origin)
+            try:
+                written = self._writer.record(event, entry.text.encode(), origin)
+            except MalformedEvent as error:
+                return f"should be refused as malformed: {error}"
             return None if written.caused == entry.caused else "miscounts what it caused"
         if isinstance(entry, MalformedEntry):
             return self._refuse_again(entry)
@@ -180,22 +179,26 @@ class EntryVerifier:
     def _refuse_again(self, entry: MalformedEntry) -> str | None:
         value = entry.base64 or (None if entry.text is None else entry.text.encode())
         kept, reason = KeptRecord.of(value), "it has no value"
+        is_stray = ":" in entry.pit
+        is_of_a_new_pit = is_stray and entry.engine == 2
         if len(value or b"") == MAX_EVENT_BYTES < (entry.length or 0) and entry.sha256:
             kept, reason = KeptRecord(value, entry.length, entry.sha256), TOO_LARGE
         else:
             # A key is recorded only where it is not the pit.
             pit = usable_pit(value, (entry.pit if entry.key is None else entry.key).encode())
-            if pit != (None if ":" in entry.pit else entry.pit):
+            if not (pit if is_of_a_new_pit else pit == (None if is_stray else entry.pit)):
                 return f"holds a record of {f'pit {pit}' if pit else 'no pit'}"
             try:
-                if value is not None:
-                    self._writer.engine.parse(value)
+                if value is not None and not is_of_a_new_pit:
+                    ENGINES[entry.engine].parse(value)
                     return "is refused as malformed, and is a well-formed event"
             except MalformedEvent as error:
                 reason = without_hint(error)
-        if not entry.reason.startswith(reason):  # Its words come from libraries, which change.
-            self._notice(entry, _OTHER_REASON)
-        self._writer.record_malformed(entry.pit, entry.reason, kept, entry.origin)
+        if not (is_of_a_new_pit or entry.reason.startswith(reason)):
+            self._notice(entry, _OTHER_REASON)  # Its words come from libraries, which change.
+        self._writer.record_malformed(
+            entry.pit, entry.reason, kept, entry.origin, is_of_a_new_pit=is_of_a_new_pit
+        )
         return None
 
     def _arrival_order(self, pit: str) -> ArrivalOrder:

@@ -1,4 +1,4 @@
-"""One round's evidence: its entries, its rule sets, their inclusion proofs and a checkpoint.
+"""One round's evidence: its entries, rules and controls, their inclusion proofs and a checkpoint.
 
 docs/reference/evidence-format.md gives the file in full.
 """
@@ -6,31 +6,33 @@ docs/reference/evidence-format.md gives the file in full.
 from base64 import b64encode
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated, Literal, NamedTuple
+from typing import Annotated, Literal, NamedTuple, Self
 
 import jiter
-from pydantic import Field, StrictStr, ValidationError
+from pydantic import Field, StrictStr, ValidationError, model_validator
 
 from roundproof_engine.round import PlayerKey
 from roundproof_ledger.codec import checked_entry, checked_leaf, encode, salt_of
 from roundproof_ledger.files.text import read_small
 from roundproof_ledger.proofs.checkpoints import Checkpoint
-from roundproof_ledger.proofs.notes import exact_base64
 from roundproof_ledger.proofs.tree import Tree
-from roundproof_ledger.recorded import owner_of, recorded_events, rule_sets
+from roundproof_ledger.recorded import control_sets, owner_of, recorded_events, rule_sets
 from roundproof_ledger.store.head import Head
 from roundproof_ledger.store.store import Store
 from roundproof_replay.findings import finding_of
 from roundproof_replay.rounds.cuts import recheck_evidence
-from roundproof_replay.rounds.record import RoundRecord, read_round, rules_named
+from roundproof_replay.rounds.record import RoundRecord, controls_named, read_round, rules_named
 from roundproof_replay.rounds.replay import Replay, check_inclusion
 from roundproof_replay.trust import Trust
 from roundproof_schemas.entries import Entry, EventEntry, LinkedEntry
 from roundproof_schemas.errors import BadInput, Tampered, Unfinished
 from roundproof_schemas.fields import Strict
+from roundproof_schemas.signed.keys import exact_base64
 from roundproof_schemas.validation_errors import about_field, most_telling
 
 FORMAT = "roundproof-evidence"
+NEWEST_VERSION = 2
+"""It adds `controls`. A round that names none is still written as version 1."""
 MAX_EVIDENCE_BYTES = 512 << 20
 _Seq = Annotated[int, Field(strict=True, ge=1, lt=2**63)]
 
@@ -49,14 +51,21 @@ class _Player(Strict):
 
 class _File(Strict):
     format: Literal["roundproof-evidence"]
-    v: Annotated[int, Field(strict=True, ge=1, le=1)]
+    v: Annotated[int, Field(strict=True, ge=1, le=NEWEST_VERSION)]
     pit: StrictStr
     round: StrictStr
     player: _Player | None
     last: _Seq
     checkpoint: StrictStr
     rules: list[_Proved]
+    controls: list[_Proved] = Field(default_factory=list)
     entries: Annotated[list[_Proved], Field(min_length=1)]
+
+    @model_validator(mode="after")
+    def _fits_its_version(self) -> Self:
+        if (self.v == 2) != ("controls" in self.model_fields_set):
+            raise ValueError("controls: should be given in version 2, and only then")
+        return self
 
 
 class Evidence(NamedTuple):
@@ -84,13 +93,15 @@ def gather(
     ]
     if not any(owner_of(entry) == only for entry in covered) if only else not covered:
         raise Unfinished(f"The checkpoint is older than round {round_id}: take a newer one.")
-    rules = sorted(rules_named(covered))
+    rules, controls = sorted(rules_named(covered)), sorted(controls_named(covered))
     seqs = [entry.seq for entry in covered]
-    check_inclusion(store, head, rules + seqs, checkpoint)
-    claims: dict[str, object] = {"format": FORMAT, "v": 1, "pit": head.pit, "round": round_id}
+    check_inclusion(store, head, rules + controls + seqs, checkpoint)
+    claims: dict[str, object] = {"format": FORMAT, "v": 2 if controls else 1}
+    claims |= {"pit": head.pit, "round": round_id}
     claims |= {"player": only and {"operator": only[0], "player": only[1]}, "last": seqs[-1]}
     claims["checkpoint"] = checkpoint.note
-    chunks = _chunks(store, head, checkpoint.size, claims, {"rules": rules, "entries": seqs})
+    lists = {"rules": rules, **({"controls": controls} if controls else {}), "entries": seqs}
+    chunks = _chunks(store, head, checkpoint.size, claims, lists)
     return Evidence(chunks, len(covered), len(shown) - len(covered))
 
 
@@ -143,7 +154,7 @@ def _read(path: Path) -> _File:
     try:
         fields = jiter.from_json(data, catch_duplicate_keys=True, allow_inf_nan=False)
         is_ours = isinstance(fields, dict) and fields.get("format") == FORMAT
-        if is_ours and type(fields.get("v")) is int and fields["v"] > 1:
+        if is_ours and type(fields.get("v")) is int and fields["v"] > NEWEST_VERSION:
             raise Unfinished(f"{path} is evidence of a newer format: upgrade Roundproof.")
         return _File.model_validate(fields if is_ours else {"format": None})
     except ValidationError as error:
@@ -158,6 +169,7 @@ def _read(path: Path) -> _File:
 
 def _record(file: _File, checkpoint: Checkpoint) -> RoundRecord:
     rules = {proved.seq: _checked(proved, checkpoint) for proved in file.rules}
+    controls = {proved.seq: _checked(proved, checkpoint) for proved in file.controls}
     entries = [_of_round(_checked(proved, checkpoint), file.round) for proved in file.entries]
     only = (file.player.operator, file.player.player) if file.player else None
     seqs = [proved.seq for proved in file.entries]
@@ -167,14 +179,15 @@ def _record(file: _File, checkpoint: Checkpoint) -> RoundRecord:
         raise Unfinished(f"The evidence should end at entry {file.last}, and ends at {seqs[-1]}.")
     if [proved.seq for proved in file.rules] != sorted(rules_named(entries)):
         raise Unfinished("The evidence does not hold exactly the rule sets that it names.")
+    if [proved.seq for proved in file.controls] != sorted(controls_named(entries)):
+        raise Unfinished("The evidence does not hold exactly the controls that it names.")
     if only and {owner_of(entry) for entry in entries} - {None} != {only}:
         raise Tampered(None, None, f"The evidence is not of the player {'/'.join(only)} alone.")
     _check_links(entries, ("prev_table", "prev_player") if only else ("prev",))
     if not isinstance(entries[0], EventEntry):
         raise Tampered(file.pit, seqs[0], "starts the round, and is no event")
-    return RoundRecord(
-        file.pit, file.round, entries, rule_sets(rules.__getitem__), file.last, only=only
-    )
+    terms = rule_sets(rules.__getitem__), control_sets(controls.__getitem__)
+    return RoundRecord(file.pit, file.round, entries, *terms, file.last, only=only)
 
 
 def _of_round(entry: Entry, round_id: str) -> LinkedEntry:

@@ -1,8 +1,8 @@
 """Replaying one round: decide each of its events again, and compare with what was recorded.
 
 A round replays alone because its entries record what it took from the rest of the pit: the rule
-sets, the jackpot as it stood, and where each operator's instructions had got to. Those are given
-here. Only an audit proves them.
+sets and controls, the jackpot as it stood, and where each operator's instructions had got to.
+Those are given here. Only an audit proves them.
 """
 
 from dataclasses import dataclass
@@ -14,9 +14,11 @@ from roundproof_ledger import entry_builder
 from roundproof_ledger.engines import ENGINES
 from roundproof_ledger.errors import ResultsMissing
 from roundproof_ledger.recorded import (
+    ControlSets,
     RecordedEvent,
     RecordedRound,
     RuleSets,
+    control_sets,
     recorded_events,
     rule_sets,
 )
@@ -38,6 +40,7 @@ class RoundRecord:
     round: str
     entries: list[LinkedEntry]
     rule_sets: RuleSets
+    control_sets: ControlSets
     as_of: int
     """The last entry that is known of: the ledger's, or the evidence's."""
     only: PlayerKey | None = None
@@ -61,14 +64,19 @@ def find_pit(store: Store, round_id: str, pit: str | None) -> Head:
 
 
 def read_round(store: Store, head: Head, round_id: str) -> RoundRecord:
-    """With its rule sets, so that it can be used after the store is closed."""
+    """With its rule sets and controls, so that it can be used after the store is closed."""
     entries = store.round_entries(head, round_id)
-    rules = {seq: store.entry(head, seq) for seq in rules_named(entries)}
-    return RoundRecord(head.pit, round_id, entries, rule_sets(rules.__getitem__), head.size)
+    named = {seq: store.entry(head, seq) for seq in rules_named(entries) | controls_named(entries)}
+    terms = rule_sets(named.__getitem__), control_sets(named.__getitem__)
+    return RoundRecord(head.pit, round_id, entries, *terms, head.size)
 
 
 def rules_named(entries: list[LinkedEntry]) -> set[int]:
     return {entry.rules for entry in entries if isinstance(entry, EventEntry) and entry.rules}
+
+
+def controls_named(entries: list[LinkedEntry]) -> set[int]:
+    return {entry.controls for entry in entries if isinstance(entry, EventEntry) and entry.controls}
 
 
 def recheck(record: RoundRecord) -> list[Finding]:
@@ -92,7 +100,10 @@ def _recheck_event(
     entry, results, event = recorded.entry, recorded.results, recorded.event
     if event.pit != record.pit or round_of(event) != record.round:
         return [mismatch(entry, "holds an event of another round")]
-    state.start_at(recorded, one_player.counts_in(recorded) if record.only else None)
+    if problem := _out_of_turn(entry, state):
+        return [mismatch(entry, problem)]
+    controls = record.control_sets(entry.controls) if entry.controls else None
+    state.start_at(recorded, one_player.counts_in(recorded) if record.only else None, controls)
     engine = ENGINES[entry.engine]
     decision = engine.decide(state.pit, state.round, event, entry.text.encode(), engine.parse)
     if record.only:
@@ -108,6 +119,16 @@ def _recheck_event(
     if len(results) != len(caused):
         return [mismatch(entry, f"should cause {len(caused)} entries, not {len(results)}")]
     return []
+
+
+def _out_of_turn(entry: EventEntry, state: RecordedRound) -> str | None:
+    """Only an audit proves which controls were in force. But a pit never goes back to older."""
+    if (entry.engine > 1) != (entry.controls is not None):
+        return f"names engine {entry.engine}, and {'' if entry.controls else 'no '}controls"
+    earlier = state.pit.controls.seq if state.pit.controls else 0
+    if not earlier <= (entry.controls or 0) < entry.seq:
+        return "names other controls than can have been in force"
+    return None
 
 
 def _written(

@@ -13,7 +13,14 @@ from roundproof_ledger.store.head import Head
 from roundproof_ledger.store.store import Store
 from roundproof_replay.findings import CheckVerdict, Finding, finding_of, verdict_of
 from roundproof_replay.rounds.cuts import ends_early, whole_until
-from roundproof_replay.rounds.record import RoundRecord, find_pit, read_round, recheck, rules_named
+from roundproof_replay.rounds.record import (
+    RoundRecord,
+    controls_named,
+    find_pit,
+    read_round,
+    recheck,
+    rules_named,
+)
 from roundproof_replay.trust import Trust
 from roundproof_replay.wording import Words
 from roundproof_schemas.errors import Tampered, Unfinished
@@ -58,7 +65,11 @@ def replay_round(
 def replay_in(store: Store, head: Head, round_id: str, trust: Trust | None = None) -> Replay:
     try:
         record = read_round(store, head, round_id)
-        seqs = [*rules_named(record.entries), *(entry.seq for entry in record.entries)]
+        seqs = [
+            *rules_named(record.entries),
+            *controls_named(record.entries),
+            *(entry.seq for entry in record.entries),
+        ]
         for signed in trust.signed_for(store, record.pit) if trust else ():
             check_inclusion(store, head, seqs, signed.checkpoint)
             record.signed = signed

@@ -7,13 +7,14 @@ from datetime import timedelta
 from pathlib import Path
 
 from roundproof_ledger.proofs.checkpoints import Checkpoint
-from roundproof_ledger.proofs.notes import Signer
+from roundproof_ledger.proofs.keys import Signer
 from roundproof_ledger.store.store import Store
 from roundproof_ledger.writer import LedgerWriter
 from roundproof_sandbox.demo.evening import STARTS
 from roundproof_sandbox.simulator.casino import Plan, simulate
 from roundproof_sandbox.simulator.pacing import paced
 from roundproof_sandbox.simulator.table import Mishaps
+from roundproof_schemas.parsing import parse_event
 
 EVENTS_PER_SECOND = 40
 
@@ -38,7 +39,7 @@ def _play(ledger: Path, signer: Signer, stopping: threading.Event) -> None:
             if stopping.is_set():
                 return
             for text in batch:
-                writer.record(writer.engine.parse(text), text)
+                writer.record(parse_event(text), text)
             for pit in {entry.pit for entry in store.take_new().entries}:
                 if head := store.head(pit):
                     Checkpoint.sign(pit, head.size, head.root, signer).keep(store)

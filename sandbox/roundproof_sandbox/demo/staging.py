@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from roundproof_ledger.embedded import settle_events
-from roundproof_ledger.proofs.notes import Signer
+from roundproof_ledger.proofs.keys import Signer
 from roundproof_ledger.sources import FileSource, Source
 from roundproof_ledger.store.store import Store
 from roundproof_replay.audit.audit import audit_store

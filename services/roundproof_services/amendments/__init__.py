@@ -1,1 +1,1 @@
-"""Making amendments and publishing rules: see what would change, then do it, once per case."""
+"""Making approved changes: see what would change, sign it, and do it once per case."""

@@ -6,27 +6,28 @@ from msgspec.structs import asdict
 
 from roundproof_analysis.search.find import Query, find
 from roundproof_analysis.search.summaries import Summary
+from roundproof_ledger.store.pit_reader import PitReader
 from roundproof_ledger.store.store import Store
 from roundproof_schemas.entries import InstructionEntry
 from roundproof_schemas.instructions import Instruction
 from roundproof_services.amendments.amendments import Answer, Trial
+from roundproof_services.amendments.hold_notes import hold_notes
 
-Unit = tuple[str, int]
-"""A currency and its decimals."""
+Unit = tuple[str, int | None]
+"""A currency and its decimals. A refused bet may be in one that the rules do not know."""
 
 
 class WalletChange(NamedTuple):
     player: str
     unit: Unit
-    amount: int
-    returned: int | None
-    """What the round has then returned to the player. None for an adjustment."""
+    instruction: Instruction
+    returned_before: int
     play: Summary | None
     """For an adjustment: what the player did in the round, if anything."""
 
 
 class JackpotChange(NamedTuple):
-    unit: Unit
+    unit: tuple[str, int]
     figures: list[tuple[str, str, str]]
     """Each one that changes: its name, before and after."""
 
@@ -37,15 +38,18 @@ class Preview(NamedTuple):
     warning: str | None
     wallets: list[WalletChange]
     jackpots: list[JackpotChange]
+    notes: list[str]
 
 
 def preview_of(store: Store, trial: Trial) -> Preview:
     entry, pit = trial.recorded.entry, trial.pit
-    preview = Preview(trial.answer, entry.type, entry.warning, [], [])
+    reader = PitReader(store, entry.pit)
+    notes = list(hold_notes(reader, trial)) if trial.controls_before else []
+    preview = Preview(trial.answer, entry.type, entry.warning, [], [], notes)
     for result in trial.recorded.results:
         if isinstance(result, InstructionEntry):
-            paid = result.instruction
-            preview.wallets.append(_wallet_change(store, paid, pit.decimals[paid.currency]))
+            decimals = pit.decimals.get(result.instruction.currency)
+            preview.wallets.append(_wallet_change(store, reader, result, decimals))
         else:
             before, after = asdict(result.before), asdict(result.after)
             figures = [
@@ -56,10 +60,23 @@ def preview_of(store: Store, trial: Trial) -> Preview:
     return preview
 
 
-def _wallet_change(store: Store, paid: Instruction, decimals: int) -> WalletChange:
-    player, unit = f"{paid.operator}/{paid.player}", (paid.currency, decimals)
-    if paid.kind != "adjustment":
-        return WalletChange(player, unit, paid.amount, paid.returned, None)
-    rounds = find(store, Query(paid.pit, paid.operator, paid.player), newest_first=True)
-    play = next((each for each in rounds if each.round == paid.round), None)
-    return WalletChange(player, unit, paid.amount, None, play)
+def _wallet_change(
+    store: Store, reader: PitReader, entry: InstructionEntry, decimals: int | None
+) -> WalletChange:
+    paid, play = entry.instruction, None
+    if paid.kind == "adjustment":
+        rounds = find(store, Query(paid.pit, paid.operator, paid.player), newest_first=True)
+        play = next((each for each in rounds if each.round == paid.round), None)
+    before = _returned_before(reader, entry) if paid.hold else paid.returned - paid.amount
+    return WalletChange(
+        f"{paid.operator}/{paid.player}", (paid.currency, decimals), paid, before, play
+    )
+
+
+def _returned_before(reader: PitReader, entry: InstructionEntry) -> int:
+    for earlier in reader.store.walk_back(
+        reader.head, entry.round, entry.prev_player, "prev_player"
+    ):
+        if isinstance(earlier, InstructionEntry) and earlier.instruction.revision:
+            return earlier.instruction.returned
+    return 0

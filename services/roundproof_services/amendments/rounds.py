@@ -5,10 +5,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from roundproof_ledger.sources import Progress
 from roundproof_replay.rounds.record import find_pit
 from roundproof_schemas.errors import BadInput
-from roundproof_services.amendments.amendments import Amendments, Trial, amendments_at
+from roundproof_services.amendments.amendments import Amendments, Route, Trial, amendments_at
 from roundproof_services.amendments.round_lists import Listed, rounds_in
 
 
@@ -24,19 +23,11 @@ def rounds_to_void(round_ids: list[str], file: Path | None, pit: str | None) -> 
 
 @contextmanager
 def trying_on_rounds(
-    place: Path | str,
-    prefix: str,
-    rounds: list[Listed],
-    fields: dict[str, Any],
-    case: str,
-    progress: Progress,
+    route: Route, rounds: list[Listed], fields: dict[str, Any], case: str
 ) -> Iterator[tuple[Amendments, list[Trial]]]:
     """A round that is listed twice is tried once."""
-    if isinstance(place, Path) and not place.exists():
-        raise BadInput(f"There is no ledger file at {place}.")
     pits = {pit for pit, _ in rounds}
-    only = pits.pop() if len(pits) == 1 else None
-    with amendments_at(place, prefix, only, progress) as amendments:
+    with amendments_at(route, pits.pop() if len(pits) == 1 else None) as amendments:
         found = dict.fromkeys(
             (find_pit(amendments.store, each, pit).pit, each) for pit, each in rounds
         )

@@ -13,7 +13,8 @@ from roundproof_client.reader import Record
 from roundproof_client.restored.headers import is_copy
 from roundproof_ledger.errors import NewerEntry
 from roundproof_ledger.proofs.checkpoints import Checkpoint
-from roundproof_ledger.proofs.notes import Signer, trusted_signer
+from roundproof_ledger.proofs.keys import Signer
+from roundproof_ledger.proofs.notes import trusted_signer
 from roundproof_ledger.proofs.tree import Tree
 from roundproof_ledger.sources import Progress
 from roundproof_ledger.store.copying import check_newer

@@ -12,7 +12,7 @@ from roundproof_client.reader import TopicReader
 from roundproof_client.restored.plans import check_finished, plan_of
 from roundproof_client.restored.rejoining import NotInTopic, find_in_topic, held_in
 from roundproof_client.topics import Topic, find_topics
-from roundproof_ledger.proofs.notes import Signer
+from roundproof_ledger.proofs.keys import Signer
 from roundproof_ledger.sources import Progress
 from roundproof_ledger.store.store import Store
 from roundproof_schemas.errors import Tampered, Unfinished, Unsafe

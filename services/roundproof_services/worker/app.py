@@ -22,6 +22,7 @@ from roundproof_services.worker.kafka.log import Log
 from roundproof_services.worker.monitoring import telemetry
 from roundproof_services.worker.monitoring.weak_settings import SettingAlarms
 from roundproof_services.worker.partition_task import PartitionTask
+from roundproof_services.worker.policy import Policy
 from roundproof_services.worker.safety import Layout, check_no_restore_began, check_topics
 from roundproof_services.worker.tally import Tally
 
@@ -47,12 +48,12 @@ class Worker:
         layout: Layout,
         timing: Timing,
         setting_alarms: SettingAlarms,
+        policy: Policy,
         *,
-        checks_clocks: bool,
         is_restored: bool,
     ) -> None:
         self.rebuilding = asyncio.Lock()
-        self.checks_clocks = checks_clocks
+        self.policy = policy
         self.is_restored = is_restored
         self._may_miss_a_restore = not is_restored
         self._cluster = cluster
@@ -97,7 +98,7 @@ class Worker:
         telemetry.count_commit(partition_task.partition, tally, store)
 
     def saved(self, partition_task: PartitionTask, store: Store) -> None:
-        telemetry.note_pits(partition_task.partition, store)
+        telemetry.note_pits(partition_task.partition, store, self.policy)
 
     def abandoned(self, partition_task: PartitionTask) -> None:
         telemetry.count_abort(partition_task.partition)

@@ -6,10 +6,11 @@ from itertools import islice
 from roundproof_client.connection.clients import partition_of
 from roundproof_client.origins import ORIGIN_HEADER
 from roundproof_ledger.entry_builder import KeptRecord
+from roundproof_ledger.first_controls import reason_in
 from roundproof_ledger.writer import LedgerWriter
 from roundproof_schemas.errors import MalformedEvent
 from roundproof_schemas.events import Event, round_of
-from roundproof_schemas.parsing import MAX_EVENT_BYTES, usable_pit
+from roundproof_schemas.parsing import MAX_EVENT_BYTES, parse_event, usable_pit
 from roundproof_services.worker.arrivals import Arrivals
 from roundproof_services.worker.kafka.log import Incoming, Outgoing, Transaction
 from roundproof_services.worker.time_slices import TimeSlices
@@ -30,7 +31,10 @@ class Intake:
         partitions: int,
         arrivals: Arrivals,
         slices: TimeSlices,
+        *,
+        guards_new_pits: bool,
     ) -> None:
+        self._guards_new_pits = guards_new_pits
         self._slices = slices
         self._writer = writer
         self._arrivals = arrivals
@@ -45,7 +49,9 @@ class Intake:
         step = min(RECORDS_PER_STEP, 1 + limit // (2 * ENTRY_BYTES))
         for event in [self._parsed(each) for each in islice(records, step)]:
             record = records.popleft()
-            if isinstance(event, str):
+            if not isinstance(event, MalformedEvent) and (event.v != 1 or self._guards_new_pits):
+                event = self._admitted(event, record)
+            if isinstance(event, MalformedEvent):
                 self._take_malformed(record, event, transaction)
                 size += ESCAPED_GROWTH * len(record.value or b"") + ENTRY_BYTES
             elif partition_of(pit := event.pit, self._partitions) != self._partition:
@@ -62,32 +68,56 @@ class Intake:
         transaction.next_event = record.offset + 1
         transaction.size += size
 
-    def _parsed(self, record: Incoming) -> Event | str:
-        """Or why it is malformed."""
+    def _parsed(self, record: Incoming) -> Event | MalformedEvent:
+        if record.value is None:
+            return MalformedEvent("it has no value")
         try:
-            return (
-                "it has no value"
-                if record.value is None
-                else self._writer.engine.parse(record.value)
-            )
+            return parse_event(record.value)
         except MalformedEvent as error:
-            return str(error)
+            return error.with_traceback(None)
 
-    def _take_malformed(self, record: Incoming, reason: str, transaction: Transaction) -> None:
-        pit = usable_pit(record.value, record.key)
+    def _admitted(self, event: Event, record: Incoming) -> Event | MalformedEvent:
+        """What the parser cannot know: whether its pit takes it. That is for the pit's worker."""
+        if event.v == 1 and self._writer.has_pit(event.pit):
+            return event
+        if partition_of(event.pit, self._partitions) != self._partition:
+            return event
+        if event.v == 1:
+            return MalformedEvent(f"it is a {event.type}")
+        try:
+            self._writer.check_version(event, record.value or b"")
+        except MalformedEvent as error:
+            return error
+        return event
+
+    def _take_malformed(
+        self, record: Incoming, error: MalformedEvent, transaction: Transaction
+    ) -> None:
+        pit, value = usable_pit(record.value, record.key), record.value or b""
+        before, after, is_of_a_new_pit = "", "", False
         if pit is None:
-            reason = f"{reason}; neither its body nor its key names a pit"
+            after = "; neither its body nor its key names a pit"
         elif partition_of(pit, self._partitions) != self._partition:
-            size = len(record.value or b"")
             # Release 1 may read another pit in a large record, and would send it straight back.
-            may_bounce = size > MAX_EVENT_BYTES and self._arrivals.first_arrival(record)
-            if size < LARGEST_FORWARD - 1024 and not may_bounce:
+            may_bounce = len(value) > MAX_EVENT_BYTES and self._arrivals.first_arrival(record)
+            if len(value) < LARGEST_FORWARD - 1024 and not may_bounce:
                 self._forward(record, pit, transaction)
                 return
-            reason, pit = f"{reason}, and too large to forward to pit {pit}", None
+            after, pit = f", and too large to forward to pit {pit}", None
+        elif is_of_a_new_pit := self._guards_new_pits and not self._writer.has_pit(pit):
+            before = f"there is no pit {pit}, and only controls that a root has signed start one; "
+            pit = None
         ledger = pit or self._stray_ledger
-        origin = self._arrivals.origin(record, ledger)
-        self._writer.record_malformed(ledger, reason, KeptRecord.of(record.value), origin)
+        reason = (
+            error if is_of_a_new_pit else reason_in(self._writer.state_of(ledger), error, value)
+        )
+        self._writer.record_malformed(
+            ledger,
+            f"{before}{reason}{after}",
+            KeptRecord.of(record.value),
+            self._arrivals.origin(record, ledger),
+            is_of_a_new_pit=is_of_a_new_pit,
+        )
 
     def _forward(self, record: Incoming, pit: str, transaction: Transaction) -> None:
         key, home = record.key, partition_of(pit, self._partitions)

@@ -11,15 +11,14 @@ from roundproof_services.worker.app import Timing, Worker
 from roundproof_services.worker.directory import adopt_restored_topics, own_directory
 from roundproof_services.worker.monitoring import telemetry
 from roundproof_services.worker.monitoring.weak_settings import SettingAlarms
+from roundproof_services.worker.policy import Policy
 from roundproof_services.worker.safety import check_history, check_topics
 
 
-def run_worker(
-    cluster: Cluster, folder: Path, http: str, timing: Timing, *, checks_clocks: bool
-) -> None:
+def run_worker(cluster: Cluster, folder: Path, http: str, timing: Timing, policy: Policy) -> None:
     async def run() -> None:
-        setting = cluster, folder, layout, timing, alarms
-        await Worker(*setting, checks_clocks=checks_clocks, is_restored=is_restored).run()
+        setting = cluster, folder, layout, timing, alarms, policy
+        await Worker(*setting, is_restored=is_restored).run()
 
     read_any_record()
     with own_directory(folder):

@@ -15,12 +15,15 @@ from roundproof_schemas.errors import BrokenInvariant, RoundproofError, Tampered
 from roundproof_services.alarms import raise_alarm
 from roundproof_services.worker.kafka.feed import Feed
 from roundproof_services.worker.kafka.log import Log, LogTrouble
+from roundproof_services.worker.policy import Policy
 from roundproof_services.worker.settler import Settler
 from roundproof_services.worker.tally import Tally
 
 State = Literal["recovering", "settling", "stopped"]
 
 SAVE_SECONDS = 0.5
+IDLE_SAVE_SECONDS = 2
+"""There is nothing to save then, but holds grow old, and the host looks at them."""
 RETRY_SECONDS = 0.25
 _log = logging.getLogger("roundproof.worker")
 
@@ -29,7 +32,7 @@ class Host(Protocol):
     """What a partition task needs of the worker around it."""
 
     rebuilding: asyncio.Lock
-    checks_clocks: bool
+    policy: Policy
     is_restored: bool
 
     async def still_owns(self, partition_task: "PartitionTask") -> bool: ...
@@ -106,8 +109,8 @@ class PartitionTask:
                         store,
                         log,
                         self._source,
+                        self._host.policy,
                         is_restored=self._host.is_restored,
-                        checks_clocks=self._host.checks_clocks,
                         progress=self._progress,
                     )
                     await settler.recover(self._host.rebuilding)
@@ -140,7 +143,7 @@ class PartitionTask:
                 self._progress()
             if not self._is_ending:
                 await settler.repeat_meters()
-            if not is_saved and self._clock() - saved_at >= SAVE_SECONDS:
+            if self._clock() - saved_at >= (IDLE_SAVE_SECONDS if is_saved else SAVE_SECONDS):
                 settler.save()
                 self._host.saved(self, settler.store)
                 saved_at, is_saved = self._clock(), True

@@ -34,6 +34,7 @@ from roundproof_schemas.errors import Tampered
 from roundproof_services.worker.arrivals import Arrivals
 from roundproof_services.worker.intake import Intake
 from roundproof_services.worker.kafka.log import Incoming, Log, LogTrouble, Outgoing, Transaction
+from roundproof_services.worker.policy import Policy
 from roundproof_services.worker.sweeps import Sweeps, meter_record
 from roundproof_services.worker.tally import Tally
 from roundproof_services.worker.time_slices import TimeSlices
@@ -49,9 +50,9 @@ class Settler:
         store: Store,
         log: Log,
         source: SourcePartition,
+        policy: Policy,
         *,
         is_restored: bool = False,
-        checks_clocks: bool = True,
         progress: Callable[[], None] = lambda: None,
     ) -> None:
         self.store = store
@@ -61,10 +62,12 @@ class Settler:
         self._progress = progress
         self._slices = TimeSlices(progress)
         self._follower = Follower(store, source.partition)
-        self._writer = LedgerWriter(store, source)
+        self._writer = LedgerWriter(store, source, policy.roots)
         place = source.partition, source.partitions
-        self._arrivals = Arrivals(*place, checks_clocks=checks_clocks)
-        self._intake = Intake(self._writer, *place, self._arrivals, self._slices)
+        self._arrivals = Arrivals(*place, checks_clocks=policy.checks_clocks)
+        self._intake = Intake(
+            self._writer, *place, self._arrivals, self._slices, guards_new_pits=bool(policy.roots)
+        )
         self._sweeps = Sweeps(store)
         self._next_entry = 0
         self._own_markers = 0

@@ -15,10 +15,8 @@ from roundproof_schemas.entries import (
     MalformedEntry,
     RecordEntry,
 )
-from roundproof_schemas.events import EVENT_MODELS, Approval
+from roundproof_schemas.events import APPROVED_TYPES
 from roundproof_schemas.verdicts import Code, Verdict
-
-_APPROVED = {name for name, model in EVENT_MODELS.items() if issubclass(model, Approval)}
 
 
 class Tally:
@@ -30,9 +28,12 @@ class Tally:
         self.pits: dict[str, int] = {}
         """The last `seq` of each."""
         self.approved: list[RecordedEvent] = []
+        self.not_authorised: list[EventEntry] = []
+        self.holds_begun: list[InstructionEntry] = []
         self.forwarded: Counter[str] = Counter()
         """By the pit that they went to."""
         self.without_pit: list[MalformedEntry] = []
+        self.of_new_pits: list[MalformedEntry] = []
         self.first_record: RecordEntry | None = None
         self.last_pit = ""
 
@@ -47,18 +48,22 @@ class Tally:
             if type(entry) is EventEntry:
                 if entry.verdict != "accepted":
                     self.others[entry.verdict, entry.code] += 1
+                    if entry.code == "not_authorised":
+                        self.not_authorised.append(entry)
                     continue
                 self.accepted += 1
-                if entry.type in _APPROVED:
+                if entry.type in APPROVED_TYPES:
                     self.approved += recorded_events(entries[place : place + 1 + entry.caused])
             elif type(entry) is InstructionEntry:
                 self.instructions += 1
+                if entry.instruction.hold == entry.instruction.id:
+                    self.holds_begun.append(entry)
             elif type(entry) is ForwardEntry:
                 self.forwarded[entry.to_pit] += 1
             elif type(entry) is MalformedEntry:
                 self.others["refused", "malformed"] += 1
                 if ":" in entry.pit:
-                    self.without_pit.append(entry)
+                    (self.without_pit if entry.engine == 1 else self.of_new_pits).append(entry)
         if self.first_record is None:
             self.first_record = next(each for each in entries if isinstance(each, RecordEntry))
         self.last_pit = entries[-1].pit

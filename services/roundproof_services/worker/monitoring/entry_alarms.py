@@ -1,7 +1,7 @@
 """The committed entries that a person must hear of.
 
-The names in an approval are not authenticated, so every approved event that moves money, or
-changes how money moves, raises an alarm.
+Every approved event raises an alarm. Without controls its names are only typed, and with them a key
+may have been stolen.
 """
 
 from collections import Counter
@@ -16,13 +16,16 @@ from roundproof_schemas.events import (
     Approval,
     CardsCorrected,
     CardsDealt,
+    ControlsPublished,
     Deal,
+    HoldResolved,
     JackpotAdjusted,
     PlayerAdjusted,
     RulesPublished,
 )
 from roundproof_services.alarms import Alarm, raise_alarm
 from roundproof_services.worker.arrivals import misdating
+from roundproof_services.worker.monitoring.holds import NAMED_HOLDS, hold_in_words
 from roundproof_services.worker.tally import Tally
 
 
@@ -30,6 +33,9 @@ def raise_alarms_for(tally: Tally, store: Store) -> None:
     for recorded in tally.approved:
         _approved(recorded, store)
     _strays(tally.forwarded, tally.without_pit)
+    _new_pits(tally.of_new_pits)
+    _not_authorised(tally.not_authorised)
+    _holds_begun(tally.holds_begun)
 
 
 def _approved(recorded: RecordedEvent, store: Store) -> None:
@@ -61,6 +67,13 @@ def _described(recorded: RecordedEvent, total: str, store: Store) -> tuple[Alarm
     entry, event = recorded.entry, recorded.event
     if isinstance(event, RulesPublished):
         return "rules_changed", f"has new rules; the house paid into the jackpot {total}"
+    if isinstance(event, ControlsPublished):
+        officers = ", ".join(officer.name for officer in event.controls.officers)
+        return "controls_changed", f"has new controls, whose officers are {officers}"
+    if isinstance(event, HoldResolved):
+        done = "released" if event.action == "release" else "forfeited"
+        whose = f"{event.operator}/{event.player} in round {event.round}"
+        return "hold_resolved", f"{done} hold {event.hold} of {whose}; wallets change by {total}"
     if isinstance(event, JackpotAdjusted):
         moved = f"moved its meter by {event.meter} and reserve by {event.reserve}"
         return "jackpot_adjusted", f"{moved}; the house paid {total}"
@@ -108,3 +121,33 @@ def _strays(forwarded: Counter[str], kept: list[MalformedEntry]) -> None:
             f"{kept[0].seq}: {kept[0].reason}."
         )
         raise_alarm("record_without_pit", message, times=len(kept))
+
+
+def _new_pits(kept: list[MalformedEntry]) -> None:
+    if kept:
+        message = (
+            f"{len(kept)} records would have started a pit. They are kept in the ledger "
+            f"{kept[0].pit}, the first as entry {kept[0].seq}: {kept[0].reason}."
+        )
+        raise_alarm("new_pit_refused", message, times=len(kept))
+
+
+def _not_authorised(refused: list[EventEntry]) -> None:
+    """Anyone can cause these, so a pit has one line for each transaction."""
+    for pit, count in Counter(entry.pit for entry in refused).items():
+        first = next(entry for entry in refused if entry.pit == pit)
+        of_round = f" of round {first.round}" if first.round else ""
+        message = (
+            f"Pit {pit} refused {count} events that lacked the signatures which its controls "
+            f"demand. The first is entry {first.seq}, a {first.type}{of_round}."
+        )
+        raise_alarm("not_authorised", message, times=count, pit=pit, seq=first.seq)
+
+
+def _holds_begun(begun: list[InstructionEntry]) -> None:
+    for entry in begun[:NAMED_HOLDS]:
+        message = f"Pit {entry.pit} withholds {hold_in_words(entry.instruction)}."
+        raise_alarm("hold_begun", message, pit=entry.pit, seq=entry.seq, hold=entry.instruction.id)
+    if (more := len(begun) - NAMED_HOLDS) > 0:
+        message = f"{more} more holds began; `roundproof holds list` gives them all."
+        raise_alarm("hold_begun", message, times=more)

@@ -11,9 +11,12 @@ from roundproof_engine.jackpot import SCALE
 from roundproof_ledger.codec import jackpot_in
 from roundproof_ledger.store.store import Store
 from roundproof_schemas.entries import NO_TIMESTAMP, Entry, landing_of
+from roundproof_services.alarms import raise_alarm
 from roundproof_services.monitoring import Health
 from roundproof_services.worker.monitoring.entry_alarms import raise_alarms_for
+from roundproof_services.worker.monitoring.holds import HoldMonitor
 from roundproof_services.worker.partition_task import PartitionTask
+from roundproof_services.worker.policy import Policy
 from roundproof_services.worker.tally import Tally
 
 _events = Counter("roundproof_events", "Events decided.", ["verdict", "code"])
@@ -33,6 +36,7 @@ _latency = Histogram(
 _partitions = Gauge("roundproof_partitions", "Partitions of the events topic.")
 # A series that starts at 1 shows no increase.
 _events.labels("refused", "malformed")
+_events.labels("refused", "not_authorised")
 for _fate in ("forwarded", "kept"):
     _strays.labels(_fate)
 
@@ -45,6 +49,8 @@ class _Now(Collector):
         self.joined = False
         self.joined_at = time.monotonic()
         self.pits: dict[int, dict[str, tuple[int, float | None, dict[str, int]]]] = {}
+        self.holds: dict[int, dict[str, HoldMonitor]] = {}
+        """Of the pits that have controls."""
 
     def collect(self) -> Iterator[GaugeMetricFamily]:
         lag = _gauge("lag_offsets", "Offsets of the events topic not yet settled.", "partition")
@@ -68,6 +74,17 @@ class _Now(Collector):
                 for name, value in figures.items():
                     jackpot.add_metric([pit, name], value / SCALE)
         yield from (lag, stopped, blocked, open_rounds, oldest, jackpot)
+        yield from self._collect_holds()
+
+    def _collect_holds(self) -> Iterator[GaugeMetricFamily]:
+        waiting = _gauge("waiting_holds", "Holds that wait for a release or a forfeit.", "pit")
+        oldest = _gauge("oldest_hold_seconds", "Since the oldest of them began.", "pit")
+        for pits in list(self.holds.values()):
+            for pit, holds in list(pits.items()):
+                began_at = holds.oldest_began_at
+                waiting.add_metric([pit], holds.waiting)
+                oldest.add_metric([pit], time.time() - began_at if began_at else 0)
+        yield from (waiting, oldest)
 
 
 def _gauge(name: str, description: str, *labels: str) -> GaugeMetricFamily:
@@ -92,7 +109,7 @@ def count_commit(partition: int, tally: Tally, store: Store) -> None:
         _events.labels(verdict, code or "").inc(count)
     _instructions.inc(tally.instructions)
     _strays.labels("forwarded").inc(tally.forwarded.total())
-    _strays.labels("kept").inc(len(tally.without_pit))
+    _strays.labels("kept").inc(len(tally.without_pit) + len(tally.of_new_pits))
     _batch.observe(tally.records)
     if tally.first_record and (arrived_at := _arrived_at(tally.first_record)):
         _latency.observe(max(0, time.time() - arrived_at))
@@ -105,15 +122,26 @@ def count_abort(partition: int) -> None:
     _aborts.labels(partition).inc()
 
 
-def note_pits(partition: int, store: Store) -> None:
-    facts = _now.pits.setdefault(partition, {})
-    for pit in _touched[partition] if partition in _touched else store.pits():
+def note_pits(partition: int, store: Store, policy: Policy) -> None:
+    facts, holds = _now.pits.setdefault(partition, {}), _now.holds.setdefault(partition, {})
+    is_first_look = partition not in _touched
+    for pit in store.pits() if is_first_look else _touched[partition]:
         head = store.head(pit)
+        if head and (pit in holds or store.controls_of(head)):
+            holds.setdefault(pit, HoldMonitor(policy.old_hold_seconds)).count(store, head)
+        elif is_first_look and policy.roots and ":" not in pit:
+            message = (
+                f"Pit {pit} has no controls, so whoever can publish events can move its money."
+            )
+            raise_alarm("pit_without_controls", message, pit=pit)
         if head and head.jackpot:
             oldest = store.opening(pit, store.open_rounds(pit)[0]) if head.open_rounds else None
             opened_at = _opened_at(oldest) if oldest else None
             facts[pit] = head.open_rounds, opened_at, jackpot_in(head.jackpot)._asdict()
     _touched[partition] = set()
+    for pit, monitor in holds.items():
+        if monitor.waiting and (head := store.head(pit)):
+            monitor.raise_alarms(store, head)
 
 
 def _arrived_at(entry: Entry) -> float | None:
@@ -139,6 +167,7 @@ def note_partition_tasks(partition_tasks: list[PartitionTask], *, joined: bool) 
 
 def forget(partition: int) -> None:
     _now.pits.pop(partition, None)
+    _now.holds.pop(partition, None)
     _touched.pop(partition, None)
     _now.partition_tasks = [task for task in _now.partition_tasks if task.partition != partition]
 

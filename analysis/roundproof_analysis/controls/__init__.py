@@ -1,0 +1,1 @@
+"""Controls as people write and weigh them, and the holds that they cause."""

@@ -1,0 +1,98 @@
+"""A pit's holds, read from the entries that its index points to."""
+
+from collections.abc import Iterator
+from datetime import datetime
+from typing import NamedTuple
+
+from roundproof_ledger.errors import DamagedIndex
+from roundproof_ledger.store.hold_index import (
+    HoldRow,
+    HoldStatus,
+    all_holds,
+    hold_row,
+    waiting_holds,
+)
+from roundproof_ledger.store.pit_reader import PitReader
+from roundproof_replay.arrivals import arrival_of
+from roundproof_schemas.entries import InstructionEntry, RevisionEntry
+from roundproof_schemas.instructions import Instruction
+
+
+class MeterShare(NamedTuple):
+    base: int
+    """In the base currency."""
+    converted: int
+
+
+class HoldView(NamedTuple):
+    row: HoldRow
+    latest: Instruction
+    is_of_a_win: bool
+    began_at: datetime
+    """When the event that began it reached the broker. For a file's event, its own time."""
+    decimals: int | None
+
+    @property
+    def status(self) -> HoldStatus:
+        return self.row.status
+
+    @property
+    def amount(self) -> int:
+        """What it withholds, or what its release paid."""
+        return self.latest.amount if self.status == "released" else self.latest.withheld or 0
+
+
+def holds_in(reader: PitReader, *, ended_too: bool = False) -> Iterator[HoldView]:
+    """Oldest first."""
+    rows = (all_holds if ended_too else waiting_holds)(reader.store.sql, reader.pit)
+    return (_view_of(reader, row) for row in rows)
+
+
+def find_hold(reader: PitReader, hold_id: str) -> HoldView | None:
+    row = hold_row(reader.store.sql, reader.pit, hold_id)
+    return _view_of(reader, row) if row else None
+
+
+def holds_of_round(reader: PitReader, round_id: str) -> list[HoldView]:
+    entries = reader.store.round_entries(reader.head, round_id)
+    ids = [each.instruction.hold for each in entries if isinstance(each, InstructionEntry)]
+    return list(filter(None, (find_hold(reader, each) for each in dict.fromkeys(ids) if each)))
+
+
+def meter_share_in(reader: PitReader, hold: HoldView, before: int) -> MeterShare | None:
+    """What its player won from the meter, in the last revision before this entry."""
+    back = reader.store.walk_back(reader.head, hold.latest.round, hold.row.latest, "prev_player")
+    for entry in back if hold.is_of_a_win else ():
+        if (
+            isinstance(entry, InstructionEntry)
+            and entry.instruction.revision
+            and entry.seq < before
+        ):
+            revision = reader.entry_at(entry.cause + 1)
+            line = next((each for each in entry.instruction.lines if each.from_meter), None)
+            if not (line and line.from_meter and isinstance(revision, RevisionEntry)):
+                return None
+            shares = {f"p1:{hand}": award.share for hand, award in revision.awards.items()}
+            return MeterShare(shares[line.prize or ""], line.from_meter)
+    return None
+
+
+def _view_of(reader: PitReader, row: HoldRow) -> HoldView:
+    first, latest = (_instruction_at(reader, row, seq) for seq in (row.begun, row.latest))
+    began_at = arrival_of(reader.entry_at(first.cause)) or first.instruction.at
+    rules = reader.rule_set_at(reader.head.rules).rules if reader.head.rules else None
+    currency = rules.currencies.get(first.instruction.currency) if rules else None
+    return HoldView(
+        row,
+        latest.instruction,
+        is_of_a_win=first.instruction.revision > 0,
+        began_at=datetime.fromisoformat(began_at),
+        decimals=currency.decimals if currency else None,
+    )
+
+
+def _instruction_at(reader: PitReader, row: HoldRow, seq: int) -> InstructionEntry:
+    entry = reader.entry_at(seq)
+    if not isinstance(entry, InstructionEntry) or entry.instruction.hold != row.id:
+        raise DamagedIndex("holds", reader.pit)
+    return entry

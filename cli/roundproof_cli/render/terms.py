@@ -1,0 +1,30 @@
+"""How new rules or controls differ from those that they would replace."""
+
+from collections.abc import Iterator
+
+from roundproof_analysis.mathematics.review import review_of
+from roundproof_cli.render.controls import change_lines, warning_lines
+from roundproof_cli.render.rules import difference_lines
+from roundproof_services.amendments.amendments import Trial
+
+
+def new_terms_lines(trial: Trial) -> Iterator[str]:
+    event = trial.recorded.event
+    rules = trial.rule_set_before.rules if trial.rule_set_before else None
+    controls = trial.controls_before.controls if trial.controls_before else None
+    if event.type == "rules_published":
+        if not rules:
+            yield f"Pit {event.pit} has no rules yet, so these start it."
+        yield from difference_lines(rules, event.rules)
+        yield from (f"Warning: {each}" for each in review_of(event.rules).warnings)
+        if controls:
+            known = warning_lines(controls, rules)
+            yield from (each for each in warning_lines(controls, event.rules) if each not in known)
+    elif event.type == "controls_published":
+        if not controls:
+            yield (
+                f"These are the first controls of pit {event.pit}. They can never be taken off, "
+                "and release 1 cannot read a ledger that has them: upgrade every reader first."
+            )
+        yield from change_lines(controls, event.controls, rules)
+        yield from warning_lines(event.controls, rules)

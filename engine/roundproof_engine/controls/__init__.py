@@ -1,0 +1,1 @@
+"""Engine 2: engine 1, for a pit that has controls."""

@@ -1,0 +1,1 @@
+"""What version 2 adds to events: keys, signatures and controls."""

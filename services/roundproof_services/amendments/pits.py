@@ -1,0 +1,69 @@
+"""A pit's current rules and controls, and trying out a change to the pit itself."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from hashlib import sha256
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from roundproof_engine.controls.control_set import ControlSet
+from roundproof_engine.rule_set import RuleSet
+from roundproof_ledger.sources import Source, reading
+from roundproof_ledger.store.pit_reader import PitReader
+from roundproof_ledger.store.store import Store
+from roundproof_schemas.errors import BadInput
+from roundproof_schemas.rules import Rules
+from roundproof_services.amendments.amendments import Amendments, Route, amendments_at
+
+
+class Terms(NamedTuple):
+    pit: str
+    rule_set: RuleSet | None = None
+    controls: ControlSet | None = None
+
+    @property
+    def rules(self) -> Rules | None:
+        return self.rule_set.rules if self.rule_set else None
+
+
+def current_terms(source: Source, pit: str | None) -> Terms:
+    with reading(source, pit) as store:
+        return _terms_of(store, _only_pit(store) if pit is None else pit)
+
+
+@contextmanager
+def amending_pit(
+    route: Route, pit: str | None, *, may_start: bool
+) -> Iterator[tuple[Amendments, Terms]]:
+    if may_start and pit is None and isinstance(route.place, Path) and not route.place.exists():
+        raise BadInput(f"There is no ledger file at {route.place}. To start one, name its --pit.")
+    with amendments_at(route, pit, may_start=may_start) as amendments:
+        store = amendments.store
+        terms = _terms_of(store, _only_pit(store) if pit is None else pit)
+        if not (may_start or store.head(terms.pit)):
+            raise BadInput(f"There is no pit {terms.pit} in this ledger.")
+        yield amendments, terms
+
+
+def case_for(fields: dict[str, Any], replaced: RuleSet | ControlSet | None) -> str:
+    """The same on a retry. It names what it replaces, so that old terms can come back."""
+    digest = sha256(json.dumps(fields, sort_keys=True).encode()).hexdigest()
+    what = fields["type"].removesuffix("_published")
+    return f"{what}-{digest[:16]}-after-{replaced.seq if replaced else 0}"
+
+
+def _terms_of(store: Store, pit: str) -> Terms:
+    if store.head(pit) is None:
+        return Terms(pit)
+    reader = PitReader(store, pit)
+    rules = reader.head.rules
+    return Terms(pit, reader.rule_set_at(rules) if rules else None, reader.current_controls())
+
+
+def _only_pit(store: Store) -> str:
+    pits = [pit for pit in store.pits() if _terms_of(store, pit) != Terms(pit)]
+    if len(pits) != 1:
+        known = f"the ledger has {', '.join(pits)}" if pits else "no pit has rules yet"
+        raise BadInput(f"Name the pit with --pit: {known}.")
+    return pits[0]
