@@ -24,6 +24,7 @@ from roundproof_schemas.events import (
     Deal,
     DecisionMade,
     Event,
+    HoldResolved,
     PlayerAdjusted,
     RoundOpened,
     player_of,
@@ -181,6 +182,11 @@ def _what_happened(round: Round, event: Event, say: Words, *, is_accepted: bool)
         amount = amount_in(round, event.amount, event.currency)
         player = name_of((event.operator, event.player))
         return [say("event.player_adjusted", player=player, amount=amount)]
+    if isinstance(event, HoldResolved):
+        hold = round.holds.get(event.hold)
+        amount = amount_in(round, event.amount, hold.currency) if hold else f"{event.amount:,}"
+        player = name_of((event.operator, event.player))
+        return [say(f"event.hold_{event.action}", player=player, amount=amount)]
     return [say(f"event.{event.type}", **dict(event))]
 
 
