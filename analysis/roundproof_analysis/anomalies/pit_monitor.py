@@ -66,7 +66,7 @@ class PitMonitor:
         entry = recorded.entry
         if entry.verdict == "refused" and entry.type == "bet_placed" and entry.code in _LATE:
             yield from self._late_bet(recorded)
-        if entry.verdict != "accepted" or entry.type == "decision_made":
+        if entry.verdict != "accepted" or entry.type in ("decision_made", "hold_resolved"):
             return  # These change no card and no bet, so a round need not hold them.
         if entry.type == "round_opened":
             opening = opening_in(entry)
@@ -75,7 +75,7 @@ class PitMonitor:
         round = self._open.get(entry.round or "")
         if isinstance(recorded.event, _AMENDMENTS):
             yield from self._amended(recorded, round)
-        else:
+        elif entry.type not in events.APPROVED_TYPES:  # A request is dated by its first signer.
             self.clock = recorded.event.at
         if round:
             yield from self._played(recorded, round)

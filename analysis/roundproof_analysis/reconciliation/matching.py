@@ -44,7 +44,7 @@ class ReconcilingItem(NamedTuple):
     book_amount: Decimal | None = None
     rows: tuple[int, ...] = ()
     note: str | None = None
-    """The status of a row that is not booked, or where else a debit was used."""
+    """The status of a row that is not booked, where else a debit was used, or a likely cause."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -182,9 +182,12 @@ def not_booked(row: Row, movements: list[Movement]) -> ReconcilingItem:
 
 
 def _finding(verdict: Difference | Remark, movement: Movement, rows: list[Row]) -> ReconcilingItem:
-    id, player, currency, amount, kind, pit, round, at, _ = movement
+    id, player, currency, amount, kind, pit, round, at, _, withheld = movement
     finding = ReconcilingItem(verdict, id, kind, pit, round, at, player, currency, amount)
-    return _with_rows(finding, rows) if rows else finding
+    finding = _with_rows(finding, rows) if rows else finding
+    if verdict == "wrong_amount" and withheld and finding.book_amount == amount + withheld:
+        return finding._replace(note=f"the book also paid the {withheld:f} that is withheld")
+    return finding
 
 
 def _with_rows(finding: ReconcilingItem, rows: list[Row]) -> ReconcilingItem:

@@ -25,6 +25,8 @@ class Movement(NamedTuple):
     round: str
     at: str
     is_open: bool
+    withheld: Decimal = Decimal(0)
+    """What an instruction states and does not pay."""
 
 
 def movements_in(
@@ -67,11 +69,13 @@ def movements_in(
         elif recorded.results:
             at = utc_text(recorded.event.at)
             for paid in (each for each in recorded.instructions if each.operator == operator):
-                amount = in_book_units(paid.amount, paid.currency, paid.round)
-                where = pit, paid.round, at, False
-                yield Movement(paid.id, paid.player, paid.currency, amount, paid.kind, *where)
-                if paid.kind == "refund":  # A refused bet was debited too.
+                player, currency, round = paid.player, paid.currency, paid.round
+                amount = in_book_units(paid.amount, currency, round)
+                withheld = in_book_units(paid.withheld or 0, currency, round)
+                where = pit, round, at, False
+                yield Movement(paid.id, player, currency, amount, paid.kind, *where, withheld)
+                if paid.kind == "refund":  # A refused bet was debited, even if its refund is held.
                     if not paid.lines:
                         raise MisshapenEntry(pit, entry.seq, "its refund names no debit")
-                    debit = paid.lines[0].debit
-                    yield Movement(debit, paid.player, paid.currency, -amount, STAKE, *where)
+                    stake = in_book_units(-paid.staked, currency, round)
+                    yield Movement(paid.lines[0].debit, player, currency, stake, STAKE, *where)

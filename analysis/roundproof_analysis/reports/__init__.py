@@ -7,6 +7,7 @@ from decimal import Decimal
 from roundproof_analysis.reports import (
     approvals,
     cut_off,
+    holds,
     jackpot,
     open_rounds,
     performance,
@@ -29,8 +30,10 @@ _REPORTS: dict[str, tuple[str, _Rows]] = {
     "amendments": (approvals.AMENDMENT_COLUMNS, approvals.amendments),
     "refused-bets": (players.REFUSAL_COLUMNS, players.refused_bets),
     "open-rounds": (open_rounds.COLUMNS, open_rounds.left_open),
-    "rule-changes": (approvals.RULE_COLUMNS, approvals.changes_of_rules),
+    "rule-changes": (approvals.SETTING_COLUMNS, approvals.changes_of_rules),
     "cut-off": (cut_off.COLUMNS, cut_off.crossings),
+    "holds": (holds.COLUMNS, holds.roll_forward),
+    "control-changes": (approvals.SETTING_COLUMNS, approvals.changes_of_controls),
 }
 NAMES: tuple[str, ...] = tuple(_REPORTS)
 

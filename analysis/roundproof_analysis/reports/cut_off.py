@@ -1,21 +1,24 @@
 """The cut-off: events that one clock puts inside a period, and the other outside it."""
 
-from collections import Counter
 from collections.abc import Iterator
 from datetime import datetime, timedelta
 from decimal import Decimal
 from typing import NamedTuple
 
+from roundproof_analysis.reports.payments import payments_of
 from roundproof_analysis.reports.reported_pit import ReportedPit, is_refused_bet
 from roundproof_analysis.reports.scope import ReportScope, Row, time_of
 from roundproof_ledger.recorded import RecordedEvent
 from roundproof_replay.arrivals import arrival_of
 from roundproof_schemas.events import Approval, BetPlaced, JackpotAdjusted
 
-COLUMNS = "type currency staked paid to_jackpot at arrived inside pit entry round operator player"
+COLUMNS = (
+    "type currency staked paid to_jackpot at arrived inside pit entry round operator player "
+    "held forfeited"
+)
 
 _COUNTED_BY_NO_REPORT = ("betting_closed", "cards_dealt", "decision_made")
-_OF_THE_WHOLE_PIT = ("rules_published", "jackpot_adjusted")
+_OF_THE_WHOLE_PIT = ("rules_published", "controls_published", "jackpot_adjusted")
 
 
 class Crossing(NamedTuple):
@@ -63,22 +66,16 @@ class CutOff:
         return is_by_arrival or (recorded.entry.offset is not None and time_of(recorded) in period)
 
     def _parts(self, pit: ReportedPit, recorded: RecordedEvent) -> Iterator[Row]:
-        event = recorded.event
-        staked, paid = Counter[tuple[str, str]](), Counter[tuple[str, str]]()
-        for each in recorded.instructions:
-            staked[each.operator, each.currency] += each.staked
-            paid[each.operator, each.currency] += each.amount
+        event, payments = recorded.event, payments_of(pit, recorded)
         if isinstance(event, BetPlaced):
-            staked[event.operator, event.currency] = event.amount
-        for (operator, currency), stake in sorted(staked.items()):
+            payments[event.operator, pit.unit(event.currency)].staked = event.amount
+        for (operator, unit), payment in sorted(payments.items()):
             if self._scope.shows(operator):
-                unit = pit.unit(currency)
-                row: Row = {"operator": operator, "currency": unit.name, "staked": unit.of(stake)}
-                yield row | {"paid": unit.of(paid[operator, currency])}
+                yield payment.figures(operator, unit)
         if isinstance(event, JackpotAdjusted):
             unit = pit.base_unit(recorded.entry)
             yield {"currency": unit.name, "to_jackpot": unit.of(event.meter + event.reserve)}
-        elif not staked and (self._scope.operator is None or event.type in _OF_THE_WHOLE_PIT):
+        elif not payments and (self._scope.operator is None or event.type in _OF_THE_WHOLE_PIT):
             yield {}
 
 

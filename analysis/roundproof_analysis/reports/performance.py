@@ -11,6 +11,7 @@ from typing import NamedTuple
 from roundproof_analysis.mathematics import odds
 from roundproof_analysis.reports.reported_pit import ReportedPit, Unit, round_rules_of
 from roundproof_analysis.reports.scope import ReportScope, Row
+from roundproof_replay.holds import NOTHING, HeldMoney
 from roundproof_schemas.display import decimal_of
 from roundproof_schemas.events import BETS
 from roundproof_schemas.instructions import Line
@@ -18,11 +19,13 @@ from roundproof_schemas.rules import Rules, convert
 
 _FIGURES = "bets staked returned adjusted gross_revenue refunded paid"
 _RETURNS = "actual_return theoretical_return"
-DAILY_COLUMNS = f"day pit operator table currency bet {_FIGURES} game {_RETURNS}"
-TOTAL_COLUMNS = f"pit operator currency game {_FIGURES} {_RETURNS}"
+_WITHHELD = "held forfeited"
+DAILY_COLUMNS = f"day pit operator table currency bet {_FIGURES} game {_RETURNS} {_WITHHELD}"
+TOTAL_COLUMNS = f"pit operator currency game {_FIGURES} {_RETURNS} {_WITHHELD}"
 
-ADJUSTMENT = "adjustment"
-_ORDER = (*BETS, ADJUSTMENT)
+ADJUSTMENT, HOLD = "adjustment", "hold"
+"""They belong to no one bet, so each has a row of its own."""
+_ORDER = (*BETS, ADJUSTMENT, HOLD)
 _GAMES = dict.fromkeys(BETS, "main") | {"bonus": "bonus", "progressive": "progressive"}
 
 
@@ -41,6 +44,7 @@ class BetTotals:
     returned: int = 0
     adjusted: int = 0
     refunded: int = 0
+    withheld: HeldMoney = NOTHING
     stakes: Counter[int] = field(default_factory=Counter)
     """By the `seq` of the rules that they were played under."""
 
@@ -52,6 +56,7 @@ class BetTotals:
             total.returned += part.returned
             total.adjusted += part.adjusted
             total.refunded += part.refunded
+            total.withheld = total.withheld.plus(part.withheld)
             total.stakes.update(part.stakes)
         return total
 
@@ -64,7 +69,7 @@ class BetTotals:
             self.returned += sign * line.returned
 
     def figures(self, unit: Unit) -> Row:
-        staked = self.stakes.total()
+        staked, due = self.stakes.total(), self.returned + self.adjusted + self.refunded
         return {
             "currency": unit.name,
             "bets": self.bets,
@@ -73,7 +78,8 @@ class BetTotals:
             "adjusted": unit.of(self.adjusted),
             "gross_revenue": unit.of(staked - self.returned - self.adjusted),
             "refunded": unit.of(self.refunded),
-            "paid": unit.of(self.returned + self.adjusted + self.refunded),
+            "paid": unit.of(due - self.withheld.held - self.withheld.forfeited),
+            **unit.withholding(self.withheld),
         }
 
 
@@ -107,10 +113,12 @@ def _by_place(pit: ReportedPit, scope: ReportScope) -> dict[Place, dict[str, Bet
         day = scope.period.local(scope.counted_at(recorded)).date().isoformat()
         for entry in payments:
             paid = entry.instruction
-            bets = places[Place(day, paid.operator, paid.table or "", pit.unit(paid.currency))]
+            bets = places[Place(day, paid.operator, paid.table or "", pit.unit_of(paid))]
             rules = round_rules_of(recorded) if paid.revision else 0
             if paid.kind == ADJUSTMENT:
                 bets[ADJUSTMENT].adjusted += paid.amount
+            if paid.hold:
+                bets[HOLD].withheld = bets[HOLD].withheld.plus(pit.moved_by(paid))
             for line in paid.lines:
                 bets[line.bet].count(line, rules, +1)
             if replaced := pit.replaced_by(entry):

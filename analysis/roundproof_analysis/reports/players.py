@@ -12,14 +12,15 @@ from roundproof_schemas.events import BetPlaced
 from roundproof_schemas.instructions import Instruction
 
 _WHO = "at pit entry table round operator player"
-WIN_COLUMNS = f"{_WHO} kind currency staked returned won paid prizes"
-REFUSAL_COLUMNS = f"{_WHO} bet debit code currency amount refunded"
+WIN_COLUMNS = f"{_WHO} kind currency staked returned won paid prizes held forfeited hold"
+REFUSAL_COLUMNS = f"{_WHO} bet debit code currency amount refunded held hold"
 
 
 def large_wins(pit: ReportedPit, scope: ReportScope) -> Iterator[Row]:
     """An amendment of a large win is listed too, so that none seems to stand when it does not.
 
-    So is an adjustment that is itself large, which is how a disputed win comes to be paid.
+    So is an adjustment that is itself large, which is how a disputed win comes to be paid,
+    and the release or forfeit of a large win that was held.
     """
     for recorded in pit.events():
         for entry in scope.payments(recorded):
@@ -37,6 +38,8 @@ def _is_listed(
             return True
     elif paid.revision:
         rules, wins = round_rules_of(recorded), filter(None, (entry, pit.replaced_by(entry)))
+    elif paid.hold and pit.postings[paid.id].account.of == "win":
+        rules, wins = pit.opening_rules(entry), pit.paid_before(entry)
     else:
         return False
     return any(_is_large(pit, scope, rules, each) for each in wins)
@@ -56,6 +59,8 @@ def _win(pit: ReportedPit, paid: Instruction) -> Row:
         "won": unit.of(_won(paid)),
         "paid": unit.of(paid.amount),
         "prizes": " ".join(line.prize for line in paid.lines if line.prize) or None,
+        **unit.withholding(pit.moved_by(paid)),
+        "hold": paid.hold or None,
     }
 
 
@@ -83,7 +88,8 @@ def refused_bets(pit: ReportedPit, scope: ReportScope) -> Iterator[Row]:
     for recorded in filter(is_refused_bet, pit.events()):
         entry, bet = recorded.entry, recorded.event
         if isinstance(bet, BetPlaced) and scope.counts(recorded) and scope.shows(bet.operator):
-            unit = pit.unit(bet.currency)
+            # All that a refused bet can cause is its refund.
+            unit, refunds = pit.unit(bet.currency), recorded.instructions
             yield {
                 **scope.times(recorded),
                 "entry": entry.seq,
@@ -92,6 +98,7 @@ def refused_bets(pit: ReportedPit, scope: ReportScope) -> Iterator[Row]:
                 "code": entry.code,
                 "currency": unit.name,
                 "amount": unit.of(bet.amount),
-                # All that a refused bet can cause is its refund.
-                "refunded": unit.of(bet.amount if entry.caused else 0),
+                "refunded": unit.of(sum(each.amount for each in refunds)),
+                "held": unit.of(sum(each.withheld or 0 for each in refunds)),
+                "hold": next((each.hold for each in refunds if each.hold), None),
             }

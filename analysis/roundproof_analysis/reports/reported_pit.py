@@ -4,12 +4,15 @@ from collections.abc import Callable, Iterator
 from decimal import Decimal
 from typing import NamedTuple
 
+from roundproof_analysis.reports.scope import Row
 from roundproof_ledger.errors import MisshapenEntry
 from roundproof_ledger.recorded import RecordedEvent, opening_in
 from roundproof_ledger.sources import Progress
 from roundproof_ledger.store.pit_reader import PitReader
+from roundproof_replay.holds import NOTHING, HeldMoney, HoldAccounts, Posting
 from roundproof_schemas.display import decimal_of
 from roundproof_schemas.entries import EventEntry, InstructionEntry, JackpotEntry
+from roundproof_schemas.instructions import Instruction
 
 
 class Unit(NamedTuple):
@@ -20,6 +23,10 @@ class Unit(NamedTuple):
 
     def of(self, minor: int) -> Decimal:
         return decimal_of(minor, self.decimals)
+
+    def withholding(self, moved: HeldMoney) -> Row:
+        """The two columns that stand between what was due and what was paid."""
+        return {"held": self.of(moved.held), "forfeited": self.of(moved.forfeited)}
 
 
 class ReportedPit:
@@ -34,14 +41,29 @@ class ReportedPit:
         self._on_event = on_event
         self._progress = progress
         self._units: dict[str, Unit] = {}
+        self._holds = HoldAccounts()
+        self._units_of_holds: dict[str, Unit] = {}
+        self.postings: dict[str, Posting] = {}
+        """What the latest event did to holds, by the id of its instruction."""
 
     def events(self) -> Iterator[RecordedEvent]:
         for recorded in self.reader.events(progress=self._progress):
             if recorded.results and isinstance(first := recorded.results[0], JackpotEntry):
                 currencies = self.reader.rule_set_at(first.rules).rules.currencies
                 self._units |= {code: Unit(code, c.decimals) for code, c in currencies.items()}
+            if recorded.results or self.postings:
+                self._post(recorded)
             self._on_event(self, recorded)
             yield recorded
+
+    def _post(self, recorded: RecordedEvent) -> None:
+        self.postings = {each.entry.instruction.id: each for each in self._holds.take(recorded)}
+        for _, account, _ in self.postings.values():
+            self._units_of_holds.setdefault(account.id, self.unit(account.currency))
+
+    def moved_by(self, paid: Instruction) -> HeldMoney:
+        """Of one of the latest event's instructions."""
+        return self.postings[paid.id].moved if paid.hold else NOTHING
 
     def paid_before(self, entry: InstructionEntry) -> Iterator[InstructionEntry]:
         """The same player's instructions in the round's revisions so far, the latest first."""
@@ -75,6 +97,13 @@ class ReportedPit:
     def unit(self, currency: str) -> Unit:
         """A refused bet or an adjustment may be in a currency that no rules have named yet."""
         return self._units.get(currency) or Unit(f"{currency} (minor units)", 0)
+
+    def unit_of_hold(self, hold_id: str) -> Unit:
+        """As when it began, so that it adds up to 0 even if rules name its currency meanwhile."""
+        return self._units_of_holds[hold_id]
+
+    def unit_of(self, paid: Instruction) -> Unit:
+        return self.unit_of_hold(paid.hold) if paid.hold else self.unit(paid.currency)
 
     def base_unit(self, entry: EventEntry) -> Unit:
         if entry.rules is None:

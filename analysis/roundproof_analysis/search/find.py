@@ -15,8 +15,10 @@ from roundproof_replay.periods import Period
 from roundproof_schemas.fields import utc_text
 from roundproof_schemas.rules import HANDS
 
-Status = Literal["open", "closed", "voided", "amended", "refused"]
+Status = Literal["open", "closed", "voided", "amended", "refused", "held"]
 
+_OF_A_PLAYER = ("refused", "held")
+"""The statuses that go with an instruction, so the index has them for open rounds too."""
 _MOST_TELLING_FIRST = ("debit", "player", "prize", "status", "deck", "dealer", "table", "operator")
 
 
@@ -37,7 +39,8 @@ class Query:
     @property
     def is_about_players(self) -> bool:
         """Then there is a row for each player of a round, and otherwise one for the round."""
-        return any((self.operator, self.player, self.debit, self.prize, self.status == "refused"))
+        words = self.operator, self.player, self.debit, self.prize
+        return any(words) or self.status in _OF_A_PLAYER
 
 
 def find(store: Store, query: Query, *, newest_first: bool = False) -> Iterator[Summary]:
@@ -53,7 +56,7 @@ def find(store: Store, query: Query, *, newest_first: bool = False) -> Iterator[
 
 def _hits(store: Store, head: Head, query: Query, newest_first: bool) -> Iterator[Iterator[Hit]]:
     pit, period = head.pit, query.period
-    if query.status == "open" or (query.is_about_players and query.status != "refused"):
+    if query.status == "open" or (query.is_about_players and query.status not in _OF_A_PLAYER):
         openings = filter(None, (store.opening(pit, each) for each in store.open_rounds(pit)))
         hits = [(utc_text(opening_in(each).at), pit, each.seq) for each in openings]
         yield iter(sorted((hit for hit in hits if hit[0] in period), reverse=newest_first))
@@ -79,6 +82,7 @@ def _matches(summary: Summary, query: Query) -> bool:
         if getattr(query, name) not in (None, getattr(summary, name)):
             return False
     statuses = {summary.status, "amended" * summary.is_amended, "refused" * bool(summary.refused)}
+    statuses.add("held" * bool(summary.holds))
     return (
         query.debit in (None, *summary.debits)
         and query.status in (None, *statuses)

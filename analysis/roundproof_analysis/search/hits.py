@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import partial
 from itertools import takewhile
 from typing import NamedTuple
 
+from roundproof_analysis.search.holds import holds_named_in
 from roundproof_analysis.search.summaries import (
     BettingWindow,
     Summary,
@@ -15,8 +15,9 @@ from roundproof_analysis.search.summaries import (
     with_player,
 )
 from roundproof_engine.round import PlayerKey
-from roundproof_ledger.recorded import owner_of, rule_sets
+from roundproof_ledger.recorded import owner_of
 from roundproof_ledger.store.head import Head
+from roundproof_ledger.store.pit_reader import PitReader
 from roundproof_ledger.store.searches import Term, seqs_at
 from roundproof_ledger.store.store import Store
 from roundproof_schemas.entries import EventEntry, InstructionEntry, LinkedEntry, MalformedEntry
@@ -42,7 +43,7 @@ class HitReader:
         self._store = store
         self._head = head
         self._by_player = by_player
-        self._rule_sets = rule_sets(partial(store.entry, head))
+        self._reader = PitReader(store, head.pit)
         self._unopened: dict[str, _Table] = {}
         """A bet before its round's opening is filed under its own time, so these come up again."""
         self._move_to("")
@@ -76,10 +77,11 @@ class HitReader:
             yield summary
             return
         rules = table.rules or self._head.rules
-        currencies = self._rule_sets(rules).rules.currencies if rules else {}
+        currencies = self._reader.rule_set_at(rules).rules.currencies if rules else {}
         for player, entries in self._new_players(hit, round_id, table).items():
             self._players.add((round_id, player))
-            yield with_player(summary, table.windows, player, entries, currencies)
+            holds = holds_named_in(self._reader, entries)
+            yield with_player(summary, table.windows, player, entries, currencies, holds)
 
     def _table(self, round_id: str) -> _Table:
         if not (table := self._tables.get(round_id) or self._unopened.get(round_id)):

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
+from roundproof_analysis.search.holds import HoldSummary
 from roundproof_engine.round import PlayerKey
 from roundproof_ledger.errors import MisshapenEntry
 from roundproof_ledger.recorded import RecordedEvent, opening_in, recorded_events
@@ -43,7 +44,7 @@ class RefusedBet:
     """When its window had ended: by the broker's clock if there is one, else the table's."""
     window_closed_entry: int | None = None
     refund: str | None = None
-    """The id of the instruction that gave the stake back."""
+    """The id of the instruction that gave the stake back, or began a hold on it."""
     claimed_origin: ClaimedOrigin | None = None
     window_clock: Clock | None = None
     window_claimed_origin: ClaimedOrigin | None = None
@@ -80,6 +81,9 @@ class Summary:
     debits: list[str] = field(default_factory=list)
     prizes: list[str] = field(default_factory=list)
     refused: list[RefusedBet] = field(default_factory=list)
+    withheld: int | None = None
+    """The part of `returned` that is held or was forfeited, and so is in no wallet."""
+    holds: list[HoldSummary] = field(default_factory=list)
 
 
 def of_round(pit: str, round_id: str, table: list[LinkedEntry]) -> Summary:
@@ -115,8 +119,9 @@ def with_player(
     player: PlayerKey,
     entries: list[LinkedEntry],
     currencies: dict[str, Currency],
+    holds: list[HoldSummary],
 ) -> Summary:
-    row = replace(round, operator=player[0], player=player[1], staked=0)
+    row = replace(round, operator=player[0], player=player[1], staked=0, holds=holds)
     row.adjusted, row.debits, row.prizes, row.refused = {}, [], [], []
     for recorded in recorded_events(entries):
         entry = recorded.entry
@@ -132,6 +137,9 @@ def with_player(
             if isinstance(result, InstructionEntry):
                 _add_instruction(row, result)
     row.debits = list(dict.fromkeys(row.debits))
+    if row.returned is not None:
+        unpaid = (each for each in holds if each.of == "win" and each.status != "released")
+        row.withheld = sum(each.amount for each in unpaid)
     if row.currency in currencies:
         row.decimals = currencies[row.currency].decimals
     return row
@@ -149,7 +157,7 @@ def of_malformed(entry: MalformedEntry) -> Summary:
 
 
 def notes_on(summary: Summary, period: Period, say: Words) -> Iterator[str]:
-    """What a line has no room for: refused bets and adjustments."""
+    """What a line has no room for: refused bets, adjustments and holds."""
 
     def amount(minor: int, currency: str) -> str:
         return money(minor, currency, summary.decimals if currency == summary.currency else None)
@@ -166,7 +174,9 @@ def notes_on(summary: Summary, period: Period, say: Words) -> Iterator[str]:
             closed = time(bet.window_closed, bet.window_clock)
             parts.append(say("note.window", closed=closed, seq=bet.window_closed_entry))
         if bet.refund and bet.amount and bet.currency:
-            parts.append(say("note.refund", amount=amount(bet.amount, bet.currency), id=bet.refund))
+            is_held = any(each.hold == bet.refund for each in summary.holds)
+            phrase = "note.refund_held" if is_held else "note.refund"
+            parts.append(say(phrase, amount=amount(bet.amount, bet.currency), id=bet.refund))
         else:
             parts.append(say("note.cancel" if bet.code == "malformed" else "note.no_refund"))
         if bet.claimed_origin:
@@ -176,6 +186,7 @@ def notes_on(summary: Summary, period: Period, say: Words) -> Iterator[str]:
         yield " ".join(parts)
     for currency, minor in summary.adjusted.items():
         yield say("note.adjusted", amount=amount(minor, currency))
+    yield from (hold.in_words(say) for hold in summary.holds)
 
 
 def _add_instruction(row: Summary, entry: InstructionEntry) -> None:

@@ -38,7 +38,10 @@ def find(
     prize: Annotated[str | None, Option(metavar="LINE", help="Such as p1, p2:flush or aa.")] = None,
     status: Annotated[
         Status | None,
-        Option(help="`amended` is corrected or adjusted; `refused` has a refused bet."),
+        Option(
+            help="`amended` is corrected or adjusted; `refused` has a refused bet; "
+            "`held` has or had a hold."
+        ),
     ] = None,
     since: options.Since = None,
     until: options.Until = None,
@@ -49,7 +52,7 @@ def find(
 ) -> None:
     """List rounds, oldest first, by when they opened. Refused bets are found too.
 
-    A filter on players (operator, player, debit, prize, refused) gives a row for each player.
+    A filter on players (operator, player, debit, prize, refused, held) gives one row a player.
     """
     period = Period.of(since, until, zone)
     query = Query(pit, operator, player, debit, table, dealer, deck, prize, status, period)

@@ -59,15 +59,17 @@ def report(
     on standard error with --json and --csv.
 
     \b
-    performance   Stakes, returns and revenue by day, operator, table and bet
-    revenue       The same for the whole period, by operator and game
-    jackpot       Opening figures, money in and out, and closing figures
-    large-wins    Large wins, shares of the meter, and large adjustments
-    amendments    Voids, corrections and adjustments, with their approvers
-    refused-bets  Refused bets and their refunds
-    open-rounds   Rounds still open at the end of the period
-    rule-changes  Each changed setting, with its approvers
-    cut-off       Every event whose date and arrival lie across the period's edge
+    performance      Stakes, returns and revenue by day, operator, table and bet
+    revenue          The same for the whole period, by operator and game
+    jackpot          Opening figures, money in and out, and closing figures
+    large-wins       Large wins, shares of the meter, and large adjustments
+    amendments       Voids, corrections, adjustments, releases and forfeits
+    refused-bets     Refused bets and their refunds
+    open-rounds      Rounds still open at the end of the period
+    rule-changes     Each changed setting, with its approvers and signers
+    cut-off          Every event whose date and arrival lie across the edge
+    holds            What each hold withheld, released, forfeited and still holds
+    control-changes  Each changed setting of the controls, with its signers
     """
     reports.check_name(name)
     if as_json and as_csv:

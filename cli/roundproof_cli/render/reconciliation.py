@@ -74,7 +74,7 @@ def table(result: Reconciliation, period: Period) -> Iterator[str]:
     for name, group in groupby(result.findings(), lambda found: found.finding):
         yield f"{HEADINGS[name]}: {result.counts[name]:,}"
         rows = [_cells(found, period) for found in islice(group, SHOWN_PER_KIND)]
-        yield from columns([[*heading, "note" if rows[0][-1] else ""], *rows], indent=2)
+        yield from columns([[*heading, "note" * any(row[-1] for row in rows)], *rows], indent=2)
         if result.counts[name] > SHOWN_PER_KIND:
             yield f"  and {result.counts[name] - SHOWN_PER_KIND:,} more; --csv lists them all."
         yield ""

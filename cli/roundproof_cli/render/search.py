@@ -12,12 +12,16 @@ from roundproof_schemas.display import decimal_of
 
 ROUND_COLUMNS = ["pit", "round", "opened", "table", "dealer", "status"]
 PLAYER_COLUMNS = ["operator", "player", "currency", "staked", "returned", "prizes"]
+_AMOUNTS = "staked", "returned", "withheld"
 
 
 def table(found: list[Summary], query: Query) -> Iterator[str]:
     heading, say = _heading(query), Words()
+    if any(summary.withheld for summary in found):
+        heading.insert(heading.index("returned") + 1, "withheld")
     rows = (_cells(summary, heading, query.period) for summary in found)
-    first, *lines = columns([heading, *rows], right=[9, 10] if query.is_about_players else [7])
+    numbers = [place for place, name in enumerate(heading) if name in ("players", *_AMOUNTS)]
+    first, *lines = columns([heading, *rows], right=numbers)
     yield first
     for line, summary in zip(lines, found, strict=True):
         yield line
@@ -26,9 +30,11 @@ def table(found: list[Summary], query: Query) -> Iterator[str]:
 
 def csv_rows(found: Iterable[Summary], query: Query) -> Iterator[list[Any]]:
     heading, period, say = _heading(query), query.period, Words()
-    yield [*heading, "notes"]
+    last = ["withheld"] * query.is_about_players  # Programs may read the others by their places.
+    yield [*heading, "notes", *last]
     for summary in found:
-        yield [*_cells(summary, heading, period), " ".join(notes_on(summary, period, say))]
+        notes = " ".join(notes_on(summary, period, say))
+        yield [*_cells(summary, heading, period), notes, *_cells(summary, last, period)]
 
 
 def _heading(query: Query) -> list[str]:
@@ -36,10 +42,11 @@ def _heading(query: Query) -> list[str]:
 
 
 def _cells(summary: Summary, heading: list[str], period: Period) -> list[Any]:
-    cells = {name: getattr(summary, name) for name in (*heading, "staked", "returned")}
+    cells = {name: getattr(summary, name) for name in (*heading, "status", *_AMOUNTS)}
     cells |= {"opened": period.shown(summary.opened), "prizes": " ".join(summary.prizes)}
     cells["status"] += ", amended" * summary.is_amended
-    for name in ("staked", "returned"):
+    cells["status"] += ", held" * any(hold.status == "waiting" for hold in summary.holds)
+    for name in _AMOUNTS:
         if cells[name] is not None:
             cells[name] = decimal_of(cells[name], summary.decimals or 0)
     return [cells[name] for name in heading]

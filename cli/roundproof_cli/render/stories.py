@@ -11,12 +11,13 @@ from roundproof_cli.render.verdicts import conclude, of_verdict
 from roundproof_replay.rounds.replay import Replay, notice_of, record_of, scope_of
 from roundproof_replay.rounds.replay import as_json as replay_as_json
 from roundproof_replay.rounds.what_if import what_if
+from roundproof_replay.story.holds import HoldStory
 from roundproof_replay.story.revisions import RevisionStory, name_of
 from roundproof_replay.story.story import Story, tell
 from roundproof_replay.wording import Language, Words
 from roundproof_schemas.rules import Rules
 
-_MARKS = {"refused": "!", "warning": "!", "amendment": "*", "timeout": "~"}
+_MARKS = {"refused": "!", "warning": "!", "amendment": "*", "review": "*", "timeout": "~"}
 
 
 def report(
@@ -81,12 +82,20 @@ def _story(story: Story, say: Words) -> Iterator[str]:
     for revision in story.revisions:
         yield ""
         yield from _revision(revision, say)
+    if story.holds:
+        yield from ("", say("page.holds"))
+    for hold in story.holds.values():
+        yield from _hold(hold)
+
+
+def _hold(hold: HoldStory) -> Iterator[str]:
+    yield f"  {name_of(hold.player)}, hold {hold.id}: {hold.standing}"
+    yield from (f"    entry {step.seq}: {step.text}" for step in hold.steps)
 
 
 def _revision(revision: RevisionStory, say: Words) -> Iterator[str]:
     yield f"{revision.title} (entry {revision.seq}, {_time(revision.at, '%Y-%m-%d %H:%M:%S UTC')})"
-    if revision.approval:
-        yield f"  {revision.approval}"
+    yield f"  {revision.signed}"
     if revision.board:
         yield f"  {say('revision.board')}: {' '.join(revision.board)}"
     yield from columns(

@@ -19,7 +19,8 @@ def as_json(rows: list[WouldPay] | None) -> dict[str, Any]:
 
 
 def side_by_side(rows: list[WouldPay], say: Words) -> list[list[str]]:
-    table = [[say(f"page.{word}") for word in ("player", "bet", "paid", "would_pay", "difference")]]
+    real = "returned" if any(row.withheld for row in rows) else "paid"
+    table = [[say(f"page.{word}") for word in ("player", "bet", real, "would_pay", "difference")]]
     for row in rows:
         name = f"{row.operator}/{row.player}"
         if row.would_pay is not None:
@@ -27,6 +28,8 @@ def side_by_side(rows: list[WouldPay], say: Words) -> list[list[str]]:
                 [name, say(f"bet.{bet}"), *_amounts(row, *pair)] for bet, pair in row.bets.items()
             )
         table.append([name, say("page.total"), *_total(row, say)])
+        if row.withheld:
+            table.append([name, say("page.of_which_withheld"), _withheld(row), "", ""])
     return table
 
 
@@ -37,13 +40,22 @@ def of_audit(rows: list[WouldPay]) -> Iterator[str]:
         yield "Nobody would have been paid differently."
         return
     heading = ["pit", "round", "operator", "player", "paid", "what-if", "difference"]
-    lines = ([row.pit, row.round, row.operator, row.player, *_total(row, say)] for row in rows)
-    yield from columns([heading, *lines], right=(4, 5, 6))
+    lines = [[row.pit, row.round, row.operator, row.player, *_total(row, say)] for row in rows]
+    if has_holds := any(row.withheld for row in rows):
+        heading[4:] = "returned", "what-if", "difference", "withheld"
+        lines = [[*line, _withheld(row)] for line, row in zip(lines, rows, strict=True)]
+    yield from columns([heading, *lines], right=(4, 5, 6, 7))
     yield ""
     for total in totals(rows):
         unit = total["currency"], total["decimals"]
         under, over = money(total["underpaid"], *unit), money(total["overpaid"], *unit)
         yield f"Underpaid by {under}, and overpaid by {over}."
+    if has_holds:
+        yield "These totals count withheld money as returned, though no wallet has received it."
+
+
+def _withheld(row: WouldPay) -> str:
+    return money(row.withheld, row.currency, row.decimals) if row.withheld else ""
 
 
 def _total(row: WouldPay, say: Words) -> list[str]:

@@ -1,5 +1,6 @@
 """`replay`, from a source to a verdict."""
 
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
@@ -8,10 +9,12 @@ from msgspec import to_builtins
 from roundproof_ledger.codec import leaf_in
 from roundproof_ledger.proofs.checkpoints import Checkpoint
 from roundproof_ledger.proofs.tree import Tree
+from roundproof_ledger.recorded import opening_in
 from roundproof_ledger.sources import Source, Strays, reading
 from roundproof_ledger.store.head import Head
 from roundproof_ledger.store.store import Store
 from roundproof_replay.findings import CheckVerdict, Finding, finding_of, verdict_of
+from roundproof_replay.holds import HoldAccounts
 from roundproof_replay.rounds.cuts import ends_early, whole_until
 from roundproof_replay.rounds.record import (
     RoundRecord,
@@ -21,6 +24,7 @@ from roundproof_replay.rounds.record import (
     recheck,
     rules_named,
 )
+from roundproof_replay.signers import is_signable, signers_of
 from roundproof_replay.trust import Trust
 from roundproof_replay.wording import Words
 from roundproof_schemas.errors import Tampered, Unfinished
@@ -126,7 +130,10 @@ def scope_of(replay: Replay, say: Words) -> list[str]:
     if replay._strays and replay._strays.first:
         lines.append(say("scope.strays", count=replay._strays.count, first=replay._strays.first))
     limit = "scope.no_later" if record.is_evidence else "scope.only_audit"
-    return [*lines, say(limit), say("scope.scanner")]
+    lines.append(say(limit))
+    if controls_named(record.entries):
+        lines.append(say("scope.controls"))
+    return [*lines, say("scope.scanner")]
 
 
 def _not_covered(record: RoundRecord) -> int:
@@ -149,9 +156,34 @@ def as_json(replay: Replay) -> dict[str, Any]:
         "findings": [asdict(finding) for finding in replay.findings],
         "scope": [*filter(None, [notice]), *scope_of(replay, say)],
         "instructions": _instructions(replay),
+        "signatures": list(_signatures(record)) if record and not replay.findings else [],
+        "holds": list(_holds(record)) if record and not replay.findings else [],
     }
 
 
 def _instructions(replay: Replay) -> list[dict[str, Any]]:
     events = replay._record.events if replay._record and not replay.findings else []
     return [to_builtins(paid) for recorded in events for paid in recorded.instructions]
+
+
+def _signatures(record: RoundRecord) -> Iterator[dict[str, Any]]:
+    """Of each approval and close, refused ones too."""
+    table = None
+    for recorded in record.events:
+        entry = recorded.entry
+        if entry.type == "round_opened" and entry.verdict == "accepted":
+            table = opening_in(entry).table
+        elif is_signable(recorded):
+            fields = {name: getattr(entry, name) for name in ("seq", "type", "verdict", "code")}
+            signers = signers_of(recorded, record.control_sets, table)
+            yield fields | {"controls": entry.controls} | signers._asdict()
+
+
+def _holds(record: RoundRecord) -> Iterator[dict[str, Any]]:
+    accounts = HoldAccounts()
+    for recorded in record.events:
+        accounts.take(recorded)
+    for account in accounts.by_id.values():
+        names = "of", "operator", "player", "currency", "status"
+        fields = {name: getattr(account, name) for name in names}
+        yield {"hold": account.id} | fields | account.balance._asdict()

@@ -33,6 +33,8 @@ class WouldPay:
     """None where the other rules need cards that were never dealt."""
     bets: dict[str, tuple[int, int]]
     """Per bet: what it returned, and what it would have."""
+    withheld: int
+    """The part of `paid` that is held or was forfeited, and so is in no wallet."""
 
     @property
     def difference(self) -> int:
@@ -67,7 +69,10 @@ def what_if(record: RoundRecord, rules: Rules) -> Iterator[WouldPay]:
         is_known = refusals.cards_needed(rules, [round.players[key]]) <= round.cards.keys()
         total = sum(now for _, now in bets.values()) if is_known else None
         unit = player.currency, rules.currencies[player.currency].decimals
-        yield WouldPay(record.pit, record.round, *key, *unit, player.returned, total, bets)
+        withheld = real.holds[player.hold].withheld if player.hold else 0
+        yield WouldPay(
+            record.pit, record.round, *key, *unit, player.returned, total, bets, withheld
+        )
 
 
 def _taken_in(record: RoundRecord, rule_sets: RuleSets) -> RecordedRound:

@@ -12,7 +12,7 @@ from roundproof_engine.round import Player, PlayerKey, Round
 from roundproof_replay.wording import Words
 from roundproof_schemas.display import figure, major_units, money
 from roundproof_schemas.entries import RevisionEntry
-from roundproof_schemas.events import STREETS, Approval, Event, Place
+from roundproof_schemas.events import STREETS, Place
 from roundproof_schemas.instructions import Instruction, Line
 
 
@@ -50,7 +50,8 @@ class RevisionStory:
     title: str
     seq: int
     at: datetime
-    approval: str | None
+    signed: str | None
+    """Who approved the amendment, or signed the cards of the close."""
     board: list[str]
     hands: list[Hand]
     payouts: list[Payout]
@@ -63,13 +64,13 @@ def name_of(player: PlayerKey) -> str:
     return "/".join(player)
 
 
-def amount_in(round: Round, amount: int, currency: str) -> str:
-    known = round.status != "unopened" and round.rule_set.rules.currencies.get(currency)
-    return money(amount, currency, known.decimals if known else None)
-
-
 def explain_revision(
-    round: Round, cause: Event, revision: RevisionEntry, instructions: list[Instruction], say: Words
+    round: Round,
+    at: datetime,
+    revision: RevisionEntry,
+    instructions: list[Instruction],
+    signed: str | None,
+    say: Words,
 ) -> RevisionStory:
     base = round.rule_set.rules.base_currency
     unit = base, round.rule_set.rules.currencies[base].decimals
@@ -92,8 +93,8 @@ def explain_revision(
     return RevisionStory(
         title=say(f"revision.{revision.action}", number=revision.revision),
         seq=revision.seq,
-        at=cause.at,
-        approval=say("event.approval", **dict(cause)) if isinstance(cause, Approval) else None,
+        at=at,
+        signed=signed,
         board=board if round.status == "closed" else [],
         hands=[
             _hand(round, place, board, say)
@@ -113,6 +114,11 @@ def explain_revision(
     )
 
 
+def _amount(round: Round, amount: int, currency: str) -> str:
+    known = round.rule_set.rules.currencies.get(currency)
+    return money(amount, currency, known.decimals if known else None)
+
+
 def _hand(round: Round, place: Place, board: list[str], say: Words) -> Hand:
     name = say("place.dealer") if place == "dealer" else say("place.seat", seat=place)
     seven = [*round.cards[place], *board]
@@ -126,13 +132,17 @@ def _payout(round: Round, revision: RevisionEntry, instruction: Instruction, say
     key = instruction.operator, instruction.player
     player = round.players[key]
     amounts = {name: getattr(instruction, name) for name in ("staked", "returned", "amount")}
-    amounts["before"] = instruction.returned - instruction.amount
-    shown = {name: amount_in(round, value, player.currency) for name, value in amounts.items()}
+    amounts["withheld"] = withheld = instruction.withheld or 0
+    amounts["before"] = instruction.returned - withheld - instruction.amount
+    totals = (
+        "revision.payout" + "_held" * bool(instruction.hold) + "_again" * (revision.revision > 1)
+    )
+    shown = {name: _amount(round, value, player.currency) for name, value in amounts.items()}
     bets = [
         BetStory(
             say(f"bet.{line.bet}"),
             line.debit,
-            amount_in(round, line.stake, player.currency),
+            _amount(round, line.stake, player.currency),
             line.outcome,
             *_reasoning(round, revision, player, line, say),
         )
@@ -142,7 +152,7 @@ def _payout(round: Round, revision: RevisionEntry, instruction: Instruction, say
         key,
         player.seat,
         bets,
-        say("revision.payout" if instruction.revision == 1 else "revision.payout_again", **shown),
+        say(totals, **shown),
         say("revision.instruction", seq=instruction.seq, operator=key[0], **shown),
         instruction.id,
     )
@@ -154,7 +164,7 @@ def _reasoning(
     """The rule that decided a bet, and the sum that gives its return."""
     rules, bet, outcome = round.rule_set.rules, line.bet, line.outcome
     stake, returned = (
-        amount_in(round, amount, player.currency) for amount in (line.stake, line.returned)
+        _amount(round, amount, player.currency) for amount in (line.stake, line.returned)
     )
     if outcome == "lose":
         lost = f"{bet}_loses" if bet in ("bonus", "progressive") else "dealer_wins"
@@ -188,9 +198,9 @@ def _prize(
     if table == "p1" and seat.p1:
         share = revision.awards[seat.p1].share
         table, prize = "p1_topped_up" if prize > share else "p1", max(prize, share)
-    text = amount_in(round, prize, rules.base_currency)
+    text = _amount(round, prize, rules.base_currency)
     if player.currency != rules.base_currency:
-        converted = amount_in(
+        converted = _amount(
             round, round.rule_set.converted(prize, player.currency), player.currency
         )
         text = f"{converted} ({text} x {rules.currencies[player.currency].multiplier})"

@@ -4,14 +4,19 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime, tzinfo
 from typing import Literal
 
-from roundproof_engine.round import Cards, PlayerKey, Round
+from roundproof_engine.round import Cards, PlayerKey
 from roundproof_ledger.recorded import RecordedEvent, RecordedRound
 from roundproof_replay.arrivals import arrival_of, claimed_origin_of
 from roundproof_replay.findings import Finding
+from roundproof_replay.holds import HoldAccounts
 from roundproof_replay.periods import Period
 from roundproof_replay.rounds.cuts import ends_early, whole_until
 from roundproof_replay.rounds.record import RoundRecord
-from roundproof_replay.story.revisions import RevisionStory, amount_in, explain_revision, name_of
+from roundproof_replay.signers import in_words, is_signable, signers_of
+from roundproof_replay.story.amounts import amount_in
+from roundproof_replay.story.events import what_happened, where_cards_differ
+from roundproof_replay.story.holds import HoldStory
+from roundproof_replay.story.revisions import RevisionStory, explain_revision, name_of
 from roundproof_replay.wording import Words
 from roundproof_schemas.entries import EventEntry
 from roundproof_schemas.events import (
@@ -21,16 +26,15 @@ from roundproof_schemas.events import (
     BettingClosed,
     CardsCorrected,
     CardsDealt,
-    Deal,
-    DecisionMade,
     Event,
-    HoldResolved,
-    PlayerAdjusted,
     RoundOpened,
     player_of,
 )
+from roundproof_schemas.signed.events import SignedRoundClosed
 
-Tone = Literal["plain", "deadline", "timeout", "refused", "repeat", "warning", "amendment"]
+Tone = Literal[
+    "plain", "deadline", "timeout", "refused", "repeat", "warning", "amendment", "review"
+]
 
 
 @dataclass(slots=True)
@@ -62,6 +66,7 @@ class Story:
     cards: Cards = field(default_factory=dict)
     moments: list[Moment] = field(default_factory=list)
     revisions: list[RevisionStory] = field(default_factory=list)
+    holds: dict[str, HoldStory] = field(default_factory=dict)
 
 
 def tell(
@@ -93,6 +98,8 @@ class _StoryBuilder:
     ) -> None:
         self.story = Story(record.pit, record.round)
         self.state = RecordedRound(record.pit, record.round, record.rule_sets)
+        self._control_sets = record.control_sets
+        self._holds = HoldAccounts()
         self._say = say
         self._only = only
         self._period = Period(zone=zone)
@@ -107,8 +114,9 @@ class _StoryBuilder:
         self.state.take(recorded)
         if is_accepted and isinstance(event, RoundOpened):
             self.story.opening, self.story.rules = event, entry.rules
+        signed = self._who_signed(recorded)
         if self._is_told(player_of(event)):
-            self.story.moments.append(self._moment(recorded))
+            self.story.moments.append(self._moment(recorded, signed))
         if isinstance(event, CardsDealt):
             key = "event.timeout_flop" if event.to == "flop" else "event.timeout"
             for player in silent:
@@ -121,7 +129,19 @@ class _StoryBuilder:
                 for each in recorded.instructions
                 if self._is_told((each.operator, each.player))
             ]
-            self.story.revisions.append(explain_revision(round, event, revision, told, self._say))
+            explained = explain_revision(round, event.at, revision, told, signed, self._say)
+            self.story.revisions.append(explained)
+        for posting in self._holds.take(recorded):
+            hold_id, owner = posting.account.id, (posting.account.operator, posting.account.player)
+            if self._is_told(owner):
+                hold = self.story.holds.setdefault(hold_id, HoldStory(hold_id, owner))
+                hold.add(self.state, posting, signed, self._say)
+
+    def _who_signed(self, recorded: RecordedEvent) -> str | None:
+        if not is_signable(recorded):
+            return None
+        signers = signers_of(recorded, self._control_sets, self.state.round.table)
+        return in_words(signers, recorded.event, self._say)
 
     def _is_told(self, player: PlayerKey | None) -> bool:
         return player is None or self._only is None or player in self._only
@@ -135,26 +155,30 @@ class _StoryBuilder:
             if not player.folded and event.to not in player.chosen and self._is_told(key)
         ]
 
-    def _moment(self, recorded: RecordedEvent) -> Moment:
+    def _moment(self, recorded: RecordedEvent, signed: str | None) -> Moment:
         entry, event = recorded.entry, recorded.event
         say, round = self._say, self.state.round
-        parts = _what_happened(round, event, say, is_accepted=entry.verdict == "accepted")
+        what = what_happened(self.state, event, say, is_accepted=entry.verdict == "accepted")
+        parts = [say("event.unauthorised", what=what) if entry.code == "not_authorised" else what]
         moment = Moment(entry.seq, event.at, arrival_of(entry), _tone(entry, event), "")
         if entry.verdict == "duplicate":
             parts.append(say("event.duplicate"))
         elif code := entry.code:
             parts.append(say("event.refused", code=code, why=say(f"code.{code}")))
-            if recorded.results and isinstance(event, BetPlaced):
-                amount = amount_in(round, event.amount, event.currency)
-                parts.append(say("event.refund", amount=amount, debit=event.debit))
+            if isinstance(event, BetPlaced) and (refunds := recorded.instructions):
+                phrase = "event.refund_held" if refunds[0].hold else "event.refund"
+                amount = amount_in(self.state, event.amount, event.currency)
+                parts.append(say(phrase, amount=amount, debit=event.debit))
+            elif code == "cards_differ" and isinstance(event, SignedRoundClosed):
+                parts.append(where_cards_differ(round, event, say))
         elif isinstance(event, CardsDealt | CardsCorrected):
             moment.cards = dict(round.cards)
         if entry.warning:
             parts.append(say("event.mis_scan", cards=entry.warning.partition(": ")[2]))
         if claimed := claimed_origin_of(entry):
             parts.append(claimed.in_words(entry.seq, self._period, say))
-        if isinstance(event, Approval):
-            parts.append(say("event.approval", **dict(event)))
+        if signed:
+            parts.append(signed)
         moment.text = " ".join(parts)
         return moment
 
@@ -165,51 +189,6 @@ def _tone(entry: EventEntry, event: Event) -> Tone:
     if entry.warning:
         return "warning"
     if isinstance(event, Approval):
-        return "amendment"
+        return "review" if event.type == "hold_resolved" else "amendment"
     ends_a_window = isinstance(event, CardsDealt) and event.to in STREETS
     return "deadline" if ends_a_window or isinstance(event, BettingClosed) else "plain"
-
-
-def _what_happened(round: Round, event: Event, say: Words, *, is_accepted: bool) -> list[str]:
-    if isinstance(event, BetPlaced | DecisionMade):
-        return _choice(round, event, say, is_accepted=is_accepted)
-    if isinstance(event, CardsDealt):
-        return [say("event.cards_dealt", **_deal(event, say))]
-    if isinstance(event, CardsCorrected):
-        changes = "; ".join(say("event.change", **_deal(change, say)) for change in event.changes)
-        return [say("event.cards_corrected", changes=changes)]
-    if isinstance(event, PlayerAdjusted):
-        amount = amount_in(round, event.amount, event.currency)
-        player = name_of((event.operator, event.player))
-        return [say("event.player_adjusted", player=player, amount=amount)]
-    if isinstance(event, HoldResolved):
-        hold = round.holds.get(event.hold)
-        amount = amount_in(round, event.amount, hold.currency) if hold else f"{event.amount:,}"
-        player = name_of((event.operator, event.player))
-        return [say(f"event.hold_{event.action}", player=player, amount=amount)]
-    return [say(f"event.{event.type}", **dict(event))]
-
-
-def _choice(
-    round: Round, event: BetPlaced | DecisionMade, say: Words, *, is_accepted: bool
-) -> list[str]:
-    key = event.operator, event.player
-    names = {"player": name_of(key), "bet": say(f"bet.{event.bet}")}
-    if isinstance(event, BetPlaced):
-        currency: str | None = event.currency
-        phrase = "ante" if event.bet == "ante" and event.seat is not None else "bet_placed"
-        amount = amount_in(round, event.amount, event.currency)
-        parts = [say(f"event.{phrase}", **names, amount=amount, seat=event.seat)]
-    else:
-        player = round.players.get(key)
-        currency = player.currency if player else None
-        parts = [say(f"event.{event.action}", **names)]
-        if player and is_accepted and event.action == "no_funds":
-            parts.append(say("event.no_funds_folds" if player.folded else "event.no_funds_checks"))
-    if event.balance is not None and currency:
-        parts.append(say("event.balance", amount=amount_in(round, event.balance, currency)))
-    return parts
-
-
-def _deal(deal: Deal, say: Words) -> dict[str, str]:
-    return {"place": say(f"place.{deal.to}", seat=deal.seat), "cards": " ".join(deal.cards)}

@@ -83,7 +83,8 @@ _DIRECTIONS: dict[Direction, re.Pattern[str]] = {
     ),
     "credit": re.compile(
         "(jackpot)?win(nings)?|payout|prize|jackpot|(bet)?refund|push|loss|lose|credit|cr?|deposit"
-        r"|in|\+|(re)?settle(ment)?|adjustment|派彩|派奖|中奖|赢|结算|退款|调整|收入?|贷方?|转入"
+        r"|in|\+|(re)?settle(ment)?|adjustment|release"
+        "|派彩|派奖|中奖|赢|结算|退款|调整|放行|解冻|收入?|贷方?|转入"
     ),
 }
 _TOTAL = re.compile(
