@@ -35,7 +35,7 @@ def demo(
     ] = False,
     listen: options.Listen = options.LISTEN,
 ) -> None:
-    """Play an evening, settle it, and replay its most eventful round."""
+    """Play an evening, settle it, replay its most eventful round, and hold a jackpot."""
     if serve and kafka:
         raise BadInput("--serve plays into an embedded ledger, so leave --kafka out.")
     played = staging.run_demo(folder, kafka, warn)

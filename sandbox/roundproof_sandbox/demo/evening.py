@@ -39,17 +39,17 @@ def _showcase() -> Iterator[Fields]:
     yield {"type": "betting_closed"}
     yield _bet("p-cy", "progressive", 90)
     for seat, cards in enumerate(("Ah Ac", "7c 2d", "8s 8d"), 1):
-        yield _deal("seat", cards) | {"seat": seat}
+        yield deal("seat", cards) | {"seat": seat}
     yield _bet("p-ann", "flop", 2000)
     folds = {"operator": "bolt", "player": "p-bo", "bet": "flop", "action": "fold"}
     yield {"type": "decision_made", **folds}
     yield _bet("p-cy", "flop", 4000)
-    yield _deal("flop", "Kh 9h Jh")
+    yield deal("flop", "Kh 9h Jh")
     yield _bet("p-ann", "turn", 1000)
-    yield _deal("turn", "Qh")
+    yield deal("turn", "Qh")
     yield _bet("p-ann", "river", 1000)
-    yield _deal("river", "Th")
-    yield _deal("dealer", "Ks 4c")
+    yield deal("river", "Th")
+    yield deal("dealer", "Ks 4c")
     yield {"type": "round_closed"}
 
 
@@ -59,5 +59,5 @@ def _bet(player: str, bet: str, amount: int) -> Fields:
     return {"type": "bet_placed", "operator": operator, "player": player, **stake}
 
 
-def _deal(to: str, cards: str) -> Fields:
+def deal(to: str, cards: str) -> Fields:
     return {"type": "cards_dealt", "to": to, "cards": cards.split()}

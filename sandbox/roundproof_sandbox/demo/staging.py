@@ -1,16 +1,16 @@
 """Running the demo: into a ledger file directly, or through a broker and a worker."""
 
-import secrets
-import sys
-import tempfile
 from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from roundproof_analysis.controls.holds import holds_in
 from roundproof_ledger.embedded import settle_events
 from roundproof_ledger.proofs.keys import Signer
-from roundproof_ledger.sources import FileSource, Source
+from roundproof_ledger.recorded import RecordedEvent, recorded_events
+from roundproof_ledger.sources import FileSource, reading
+from roundproof_ledger.store.pit_reader import PitReader
 from roundproof_ledger.store.store import Store
 from roundproof_replay.audit.audit import audit_store
 from roundproof_replay.checkpoints import evidence_of, sign
@@ -20,9 +20,11 @@ from roundproof_replay.story.html import round_page
 from roundproof_replay.trust import Trust
 from roundproof_replay.wording import Words
 from roundproof_sandbox.demo.evening import PIT, SHOWCASE, evening
+from roundproof_sandbox.demo.salon import JACKPOT_ROUND, SALON, salon
 from roundproof_sandbox.local_kafka.distribution import MissingTool, java_command
-from roundproof_sandbox.processes import spawn, stop
-from roundproof_schemas.errors import BadInput, Unfinished
+from roundproof_sandbox.simulator.insecure_keys import write_keys
+from roundproof_schemas import instructions as recorded
+from roundproof_schemas.errors import BadInput
 from roundproof_schemas.wallet import Instruction
 
 Say = Callable[[str], None]
@@ -35,7 +37,17 @@ FILES = (
     "evidence.json",
     "evidence.html",
     "worker.log",
+    "practice.ledger*",
+    "release.request",
 )
+
+
+class Salon(NamedTuple):
+    """What the ledger records of the pit under controls."""
+
+    jackpot_round: list[RecordedEvent]
+    waiting: list[recorded.Instruction]
+    """The latest instruction of each hold that waits."""
 
 
 class Demo(NamedTuple):
@@ -46,24 +58,30 @@ class Demo(NamedTuple):
     meters: list[dict[str, Any]]
     replay: Replay
     proof: Replay
+    salon: Salon
 
 
 def run_demo(folder: Path, kafka: str | None, say: Say) -> Demo:
     """`kafka` is an address, `local` for a broker of its own, or `auto` for that if it can."""
     kafka, why_not = _local_if_possible(say) if kafka == "auto" else (kafka, None)
     _clear_folder(folder)
-    events, ledger = evening(), folder / "demo.ledger"
+    write_keys(folder)
+    plain, signed = evening(), salon()
+    events, ledger = plain + signed, folder / "demo.ledger"
     (folder / "events.jsonl").write_bytes(b"\n".join(events) + b"\n")
     with ExitStack() as stack:
         if kafka:
-            source = _settle_on_kafka(stack, kafka, events, ledger, say)
+            # Imported here, so that the embedded demo starts without any Kafka client.
+            from roundproof_sandbox.demo.on_kafka import settle_on_kafka
+
+            source = settle_on_kafka(stack, kafka, plain, signed, ledger, say)
         else:
             settle_events(events, ledger)
             source = FileSource(ledger)
         instructions = [Instruction.model_validate_json(line) for line in source.instructions()]
         meters, replay = source.meters(), replay_round(source, SHOWCASE, PIT)
-    proof = _prove(folder, ledger)
-    return Demo(len(events), bool(kafka), why_not, instructions, meters, replay, proof)
+    proof, held = _prove(folder, ledger), _salon_in(ledger)
+    return Demo(len(events), bool(kafka), why_not, instructions, meters, replay, proof, held)
 
 
 def _local_if_possible(say: Say) -> tuple[str | None, str | None]:
@@ -85,42 +103,11 @@ def _clear_folder(folder: Path) -> None:
         path.unlink()
 
 
-def _settle_on_kafka(
-    stack: ExitStack, kafka: str, events: list[bytes], ledger: Path, say: Say
-) -> Source:
-    """The source can be read until `stack` closes. The ledger file is a copy of the topic."""
-    # Imported here, so that the embedded demo starts without any Kafka client.
-    from roundproof_client.connection.cluster import Cluster
-    from roundproof_client.kafka_source import KafkaSource
-    from roundproof_client.publisher import Publisher
-    from roundproof_client.topics import create_topics
-    from roundproof_client.verdicts import VerdictReader
-    from roundproof_sandbox.local_kafka.broker import LocalKafka
-    from roundproof_services.archiver.main import run_archiver
-
-    scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="roundproof-demo-")))
-    prefix = "roundproof" if kafka == "local" else f"demo-{secrets.token_hex(4)}"
-    if kafka == "local":
-        say("Starting Apache Kafka.")
-        kafka = stack.enter_context(LocalKafka(scratch / "kafka", say=say)).address
-    cluster = Cluster.at(kafka, prefix)
-    create_topics(cluster)
-    say(f"Kafka is at {kafka}, with the topics {prefix}.*. Starting a Faust worker.")
-    log = ledger.with_name("worker.log")
-    options = ["--kafka", kafka, "--prefix", prefix, "--dir", str(scratch / "worker")]
-    options.append("--no-clock-alarm")  # The evening is dated in the past.
-    worker = spawn([sys.executable, "-m", "roundproof_cli", "worker", *options], log)
-    stack.callback(stop, worker)
-    with VerdictReader(kafka, prefix=prefix) as verdicts, Publisher(kafka, prefix=prefix) as game:
-        receipts = game.publish_all(events)
-        say(f"Published {len(receipts):,} events. Waiting for their verdicts.")
-        try:
-            for receipt in {each.partition: each for each in receipts}.values():
-                verdicts.verdict_of(receipt)
-        except Unfinished as error:
-            raise Unfinished(f"The worker did not settle the events; see {log}.") from error
-    run_archiver(cluster, ledger, None)
-    return KafkaSource(cluster)
+def _salon_in(ledger: Path) -> Salon:
+    with reading(FileSource(ledger), SALON) as store:
+        reader = PitReader(store, SALON)
+        events = recorded_events(store.round_entries(reader.head, JACKPOT_ROUND))
+        return Salon(list(events), [hold.latest for hold in holds_in(reader)])
 
 
 def _prove(folder: Path, ledger: Path) -> Replay:

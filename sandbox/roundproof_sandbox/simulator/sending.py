@@ -13,7 +13,7 @@ def send_play(
     plan: Plan, rate: float | None, place: Path | str | None, prefix: str, progress: Progress
 ) -> int:
     """A path is a file, and text is Kafka's address. Returns how many events were made."""
-    count = 0
+    events, count = simulate(plan), 0
     with ExitStack() as stack:
         stream = (
             stack.enter_context(place.open("wb")) if isinstance(place, Path) else sys.stdout.buffer
@@ -23,7 +23,7 @@ def send_play(
             from roundproof_client.publisher import Publisher  # A file needs no Kafka client.
 
             publisher = stack.enter_context(Publisher(place, prefix=prefix))
-        for batch in paced(simulate(plan), rate):
+        for batch in paced(events, rate):
             if publisher:
                 publisher.publish_all(batch)
             else:

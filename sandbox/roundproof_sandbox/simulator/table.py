@@ -10,8 +10,9 @@ from roundproof_engine.rule_set import Stakes
 from roundproof_schemas.fields import DECK
 
 Fields = dict[str, Any]
-"""An event, without its `v`, `id`, `pit`, `round` and `at`."""
+"""An event, or the part of one that a table makes: all but `v`, `id`, `pit`, `round` and `at`."""
 
+OPERATORS = ("acme", "bolt", "cedar")
 APPROVAL = {"requested_by": "floor-supervisor", "approved_by": "shift-manager"}
 
 
@@ -35,6 +36,10 @@ class Mishaps:
     """Per player and round: a bet arrives after its window has closed."""
     mis_scans: float = 0
     """Per round: a card is read wrongly, and corrected before the close."""
+    voids: float = 0
+    """Per round: it is voided after its close."""
+    adjustments: float = 0
+    """Per round: a player's complaint is upheld, and they are paid an ante."""
 
 
 class Dealing:
@@ -77,6 +82,7 @@ class Dealing:
         yield from self._streets()
         yield from self._dealer_cards()
         yield {"type": "round_closed"}
+        yield from self._amendments()
 
     def _streets(self) -> Iterator[Fields]:
         playing = []
@@ -107,6 +113,15 @@ class Dealing:
         yield {"type": "cards_dealt", "to": "dealer", "cards": [self._dealer[0], self._board[0]]}
         changes = [{"to": "dealer", "cards": self._dealer}]
         yield {"type": "cards_corrected", "changes": changes, "reason": "mis-scan", **APPROVAL}
+
+    def _amendments(self) -> Iterator[Fields]:
+        if self._happens(self._mishaps.voids):
+            yield {"type": "round_voided", "reason": "faulty deck", **APPROVAL}
+        if self._happens(self._mishaps.adjustments):
+            _, punter = self._random.choice(self._seated)
+            who = {"operator": punter.operator, "player": punter.name}
+            goodwill = {"amount": punter.ante, "currency": punter.currency, "reason": "goodwill"}
+            yield {"type": "player_adjusted", **who, **goodwill, **APPROVAL}
 
     def _bet(self, punter: Punter, bet: str, amount: int) -> Fields:
         self._debits += 1
