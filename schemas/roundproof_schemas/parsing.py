@@ -43,6 +43,8 @@ def parse_event(data: bytes) -> Event:
     """Of either version. A version 2 event's signatures are checked, but not whose they are."""
     if len(data) > MAX_EVENT_BYTES:
         raise MalformedEvent(TOO_LARGE)
+    if data.startswith(b'{"v":2'):  # Failing as a plain event would take a tenth of its time.
+        return _parse_any_version(data)
     return _parse_plain(data) or _parse_any_version(data)
 
 

@@ -1,7 +1,9 @@
 """What a version 2 event's signatures cover, and the strict check of them."""
 
 import json
+from collections import OrderedDict
 from collections.abc import Sequence
+from hashlib import sha256
 from typing import Annotated, Any, NoReturn
 
 from msgspec.json import Encoder
@@ -14,6 +16,9 @@ from roundproof_schemas.signed.keys import Key, KeyName, exact_base64, name_of, 
 
 CONTEXT = b"roundproof-event-v2\n"
 MAX_SIGNATURES = 8
+REMEMBERED_SIGNATURES = 4096
+_found_valid: OrderedDict[tuple[str, str, bytes], None] = OrderedDict()
+"""Key, signature and message digest. A retry, an alarm or a reloaded round parses a text again."""
 _encode_sorted = Encoder(order="sorted").encode
 
 
@@ -69,12 +74,18 @@ def check_signatures(signatures: Sequence[Signature], message: bytes) -> None:
     from nacl.bindings import crypto_sign_open  # Only signed events need it.
     from nacl.exceptions import BadSignatureError
 
-    for each in dict.fromkeys(signatures):
+    digest = sha256(message).digest()
+    for each in signatures:
+        if (claim := (each.key, each.sig, digest)) in _found_valid:
+            continue
         try:
             crypto_sign_open(exact_base64(each.sig) + message, public_bytes_of(each.key))
         except BadSignatureError:
             cause = f"that of {name_of(each.key)} is not a valid signature of this event"
             raise MalformedEvent(cause, "signatures") from None
+        _found_valid[claim] = None
+        if len(_found_valid) > REMEMBERED_SIGNATURES:
+            _found_valid.popitem(last=False)
 
 
 def _check_integer(text: str) -> None:
