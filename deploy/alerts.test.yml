@@ -133,3 +133,34 @@ tests:
           - exp_labels: { severity: page, alarm: instruction_repeated }
             exp_annotations:
               summary: Something other than a worker has written to the wallet topic.
+
+  - name: new controls, a forged approval, and a hold that waits until it is released
+    interval: 1m
+    input_series:
+      - { series: 'roundproof_alarms_total{alarm="controls_changed"}', values: 0 0 1x4 }
+      - { series: 'roundproof_alarms_total{alarm="hold_begun"}', values: 0 0 1x4 }
+      - { series: 'roundproof_events_total{code="not_authorised"}', values: 0 0 1x4 }
+      - { series: 'roundproof_oldest_hold_seconds{job="w",pit="main"}', values: 3500 3560 3620 0 }
+    alert_rule_test:
+      - { eval_time: 1m, alertname: RoundproofHoldWaiting, exp_alerts: [] }
+      - eval_time: 2m
+        alertname: RoundproofHoldWaiting
+        exp_alerts:
+          - exp_labels: { severity: page, job: w, pit: main }
+            exp_annotations: { summary: A player in pit main has waited over an hour for a held payout. }
+      - { eval_time: 3m, alertname: RoundproofHoldWaiting, exp_alerts: [] }
+      - eval_time: 3m
+        alertname: RoundproofHoldBegun
+        exp_alerts:
+          - exp_labels: { severity: ticket, alarm: hold_begun }
+            exp_annotations: { summary: "A payout is held, and waits for two officers." }
+      - eval_time: 3m
+        alertname: RoundproofNotAuthorised
+        exp_alerts:
+          - exp_labels: { severity: page, code: not_authorised }
+            exp_annotations: { summary: An approval or a close was refused for want of its signatures. }
+      - eval_time: 3m
+        alertname: RoundproofControlsChanged
+        exp_alerts:
+          - exp_labels: { severity: page, alarm: controls_changed }
+            exp_annotations: { summary: A pit has new controls. }

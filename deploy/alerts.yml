@@ -87,6 +87,30 @@ groups:
         annotations:
           summary: A publisher is sending malformed events.
 
+      - alert: RoundproofHoldBegun
+        expr: increase(roundproof_alarms_total{alarm="hold_begun"}[10m]) > 0
+        labels: { severity: ticket }
+        annotations:
+          summary: A payout is held, and waits for two officers.
+
+      - alert: RoundproofHoldWaiting
+        expr: max by (job, pit) (roundproof_oldest_hold_seconds) > 3600
+        labels: { severity: page }
+        annotations:
+          summary: "A player in pit {{ $labels.pit }} has waited over an hour for a held payout."
+
+      - alert: RoundproofNotAuthorised
+        expr: increase(roundproof_events_total{code="not_authorised"}[10m]) > 0
+        labels: { severity: page }
+        annotations:
+          summary: An approval or a close was refused for want of its signatures.
+
+      - alert: RoundproofControlsChanged
+        expr: increase(roundproof_alarms_total{alarm="controls_changed"}[10m]) > 0
+        labels: { severity: page }
+        annotations:
+          summary: A pit has new controls.
+
       - alert: RoundproofDeliveryParked
         expr: roundproof_delivery_parked == 1
         labels: { severity: page }

@@ -20,7 +20,13 @@ def commands_in(page):
 
 
 @pytest.mark.parametrize(
-    "page", ["README.md", "docs/auditors/disputes.md", "docs/managers/mathematics.md"]
+    "page",
+    [
+        "README.md",
+        "docs/auditors/disputes.md",
+        "docs/managers/mathematics.md",
+        "docs/managers/controls.md",
+    ],
 )
 @pytest.mark.slow
 def test_the_commands_of_a_page_run(page, tmp_path):

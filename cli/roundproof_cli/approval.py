@@ -17,7 +17,7 @@ from roundproof_ledger.store.search_index import CASE
 from roundproof_schemas.errors import BadInput, Unfinished
 from roundproof_services.amendments.amendments import Amendments, Answer, Route, Trial
 from roundproof_services.amendments.preview import preview_of
-from roundproof_services.amendments.requests import request_lines
+from roundproof_services.amendments.requests import check_replaceable, request_lines
 
 
 @contextmanager
@@ -27,6 +27,8 @@ def routed(
     place = options.one_of(ledger, kafka)
     if str(out) == "-":
         raise BadInput("--out takes a file, since the request is shown on standard output.")
+    if out:
+        check_replaceable(out)
     signers = [load_key(path) for path in dict.fromkeys(keys or ())]
     with progress("entries read") as advance:
         yield Route(place, prefix, signers, out is not None, advance)
@@ -84,7 +86,7 @@ def _show(amendments: Amendments, tried: list[Trial]) -> None:
 
 
 def _write_on(tried: list[Trial], out: Path) -> None:
-    write_file(out, request_lines(tried), over_a_request=True)
+    write_file(out, request_lines(tried), is_checked=True)
     if needs := _needs(tried):
         then = f"It needs the signature of {needs}: roundproof approve {out} --key KEY"
     else:

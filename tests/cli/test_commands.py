@@ -33,7 +33,7 @@ def test_every_command_that_a_module_defines_is_listed():
         group = import_module(module.name).commands
         names = [each.name or each.callback.__name__ for each in group.registered_commands]
         defined += [group.info.name] if isinstance(group.info.name, str) else names
-    assert sorted(defined) == sorted(COMMANDS)
+    assert sorted(name.replace("_", "-") for name in defined) == sorted(COMMANDS)
 
 
 def test_the_help_describes_every_command_and_imports_none():

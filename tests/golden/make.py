@@ -1,4 +1,4 @@
-"""Writes one version's golden files: `python -m tests.golden.make tests/golden/v2`.
+"""Writes one version's golden files: `python -m tests.golden.make tests/golden/v3`.
 
 NEVER RUN THIS OVER RELEASED FILES. They stand for what users have on their disks, so when a test
 of them fails, the product is wrong. A new format gets a new folder beside the old ones.
@@ -21,43 +21,52 @@ from roundproof_client.topics import create_topics
 from roundproof_sandbox.local_kafka.broker import LocalKafka
 from tests.support.cases import settled, write_events
 from tests.support.commands import on, run, wait_for
-from tests.support.signed import Signed, disputed
+from tests.support.controls import ORIGIN, Controlled, key
+from tests.support.signed import Signed
 from tests.support.workers import Site
 
 PARTITIONS = 2
 
 
 def night():
-    """Every type of event and every kind of instruction. Round r4 is left open."""
-    game = disputed()
+    """Every type of event and every kind of instruction. Round r4 is left open, and holds wait."""
+    game = Controlled(publish=False, hold_from={"USD": 5000})
+    game.publish(progressive__p1_bp={"straight": 1000})
+    game.play(round="r0")
+    game.control(
+        table_keys={"T1": [key("table-1")]}, operators=["acme", "bolt"], hold_from={"USD": 5000}
+    )
+    won = [game.play("8h Td", round=f"r{n}", progressive=100).paid[0] for n in (2, 5, 1)]
     game.again(game.events[-1])
+    game.resolve(won[0])
+    game.resolve(won[1], "forfeit")
+    game.correct({"river": "5c"})
     game.adjust(250)
+    game.adjust(50_000_000, by=[])
     game.adjust_jackpot(meter=5000, reserve=700)
     game.open("r3", table="T2")
     game.ante("陈伟", operator="bolt")
-    game.bet("bonus", 500, "陈伟", operator="bolt")
+    game.ante("bo", operator="cedar")
     game.close_betting()
     game.deal(1, "7c 2d")
     game.decide("flop", "fold", "陈伟", operator="bolt")
     game.void()
     game.open("r4")
     game.ante()
-    game.bet("progressive", 100)
     game.publish(ante_pays_from="three_of_a_kind")
-    return game
+    return game, won[2]
 
 
-def sequel(game):
-    """A retry, the rest of r4 under the rules that it opened with, and a void of r1."""
-    game.again(next(each for each in game.events if each["type"] == "round_closed"))
+def sequel(game, held):
+    """A retry, the rest of r4 under the rules that it opened with, and the release of r1's hold."""
+    game.again(next(each for each in game.events if each["type"] == "hold_resolved"))
     game.close_betting()
     game.deal(1, "9c 9d")
     game.bet("flop", 2000)
     game.deal_board()
     game.deal("dealer", "Kc 3d")
     game.close()
-    game.round = "r1"
-    game.void()
+    game.resolve(held)
 
 
 def write_embedded(out, scratch, events, later):
@@ -79,22 +88,23 @@ def write_embedded(out, scratch, events, later):
 
 
 def write_topics(out, scratch, events):
-    """The last event is sent to the wrong partition, and two records are no events at all."""
+    """The last event is sent to the wrong partition, and three records are malformed."""
     home = partition_of("main", PARTITIONS)
     with LocalKafka(scratch / "kafka") as kafka:
         cluster = Cluster.at(kafka.address)
         create_topics(cluster, PARTITIONS)
         with Site(cluster, scratch) as site, closing(ordered_producer(cluster)) as producer:
-            worker = site.start(timing=())
+            worker = site.start("a", "--root", key(ORIGIN), timing=())
             for part in events[:20], events[20:-1]:
                 site.publish(part)
                 site.wait_until_settled()
-            for key, value, partition in (
+            for its_key, value, partition in (
                 (b"main", b"\xff\xfe is not JSON", home),
                 (None, b"{}", 1 - home),
+                (None, events[1].replace(b'"main"', b'"new"'), partition_of("new", PARTITIONS)),
                 (b"main", events[-1], 1 - home),
             ):
-                producer.send(cluster.events, value, key, partition=partition).get(30)
+                producer.send(cluster.events, value, its_key, partition=partition).get(30)
             last = json.dumps(events[-1].decode(), ensure_ascii=False).encode()
             wait_for(lambda: last in run("export", "entries", *on(cluster)).raw, "the forward")
             assert worker.stop() == 0
@@ -127,9 +137,9 @@ def main(out):
     if out.exists():
         sys.exit(f"{out} exists, and golden files are never written again.")
     out.mkdir()
-    game = night()
+    game, held = night()
     count = len(game.events)
-    sequel(game)
+    sequel(game, held)
     events = [json.dumps(each, ensure_ascii=False).encode() for each in game.events]
     with TemporaryDirectory() as scratch:
         write_embedded(out, Path(scratch), events[:count], events[count:])

@@ -1,4 +1,4 @@
-"""What the first release wrote still opens, verifies and goes on. Never edit v1/ to pass these."""
+"""What each engine wrote still opens, verifies and goes on. Never edit v1/ or v2/ to pass these."""
 
 import asyncio
 import json
@@ -7,25 +7,29 @@ import sqlite3
 from collections import deque
 from contextlib import closing
 from pathlib import Path
-from typing import get_args
 
 import pytest
 
 from roundproof import models
 from roundproof_ledger.codec import decode
 from roundproof_ledger.store.store import Store
+from roundproof_schemas.events import UnsignedEvent, models_by_type
 from roundproof_services.worker.policy import Policy
 from roundproof_services.worker.settler import Settler
 from tests.faults.simulation import Record, ScriptedLog, World
 from tests.support.commands import run
+from tests.support.controls import ORIGIN, key
 from tests.support.forgery import as_export, execute
 
 TRUST = "--checkpoint", "checkpoint.note", "--trust", "verifier.pub"
 
 
-@pytest.fixture(autouse=True)
-def in_a_copy(tmp_path, monkeypatch):
-    monkeypatch.chdir(shutil.copytree(Path(__file__).with_name("v1"), tmp_path / "v1"))
+@pytest.fixture(autouse=True, params=[1, 2], ids=["v1", "v2"])
+def engine(request, tmp_path, monkeypatch):
+    """Each test runs in a copy of its folder."""
+    folder = Path(__file__).with_name(f"v{request.param}")
+    monkeypatch.chdir(shutil.copytree(folder, tmp_path / folder.name))
+    return request.param
 
 
 def lines(name):
@@ -57,9 +61,9 @@ def values(records):
     return [record.value for record in records]
 
 
-def test_the_play_holds_every_type_of_event_and_leaves_a_round_open():
-    types = {type(models.parse_event(line)) for line in lines("events.jsonl")}
-    assert types == set(get_args(get_args(models.Event)[0]) or get_args(models.Event))
+def test_the_play_holds_every_type_of_event_and_leaves_a_round_open(engine):
+    types = {models.parse_event(line).type for line in lines("events.jsonl")}
+    assert types == set(models_by_type(UnsignedEvent if engine == 1 else models.Event))
     assert run("jackpot", "--ledger", "embedded.sqlite", "--json").json["open_rounds"] == 1
 
 
@@ -88,7 +92,7 @@ def test_the_events_still_give_the_same_instructions():
     assert wallet_of("new.ledger") == lines("wallet.jsonl") + lines("sequel-wallet.jsonl")
 
 
-def test_settle_continues_the_file_and_the_old_checkpoint_still_holds():
+def test_settle_continues_the_file_and_the_old_checkpoint_still_holds(engine):
     source = "--ledger", "embedded.sqlite"
     run("settle", "sequel-events.jsonl", *source)
     entries, old = run("export", "entries", *source).raw.splitlines(), lines("entries.jsonl")
@@ -96,12 +100,14 @@ def test_settle_continues_the_file_and_the_old_checkpoint_still_holds():
     assert json.loads(entries[len(old)])["verdict"] == "duplicate"
     paid = wallet_of("embedded.sqlite")
     assert paid == lines("wallet.jsonl") + lines("sequel-wallet.jsonl")
-    assert [
-        (each["kind"], each["round"], each["amount"]) for each in map(json.loads, paid[-3:])
-    ] == [
+    added = map(json.loads, lines("sequel-wallet.jsonl"))
+    assert [(each["kind"], each["round"], each["amount"]) for each in added] == [
         ("settlement", "r4", 5000),  # Under the rules published since it opened, this is 6000.
-        ("void", "r1", 3100 - 56103),
-        ("void", "r1", 3100 - 56103),
+        *(
+            [("void", "r1", 3100 - 56103)] * 2
+            if engine == 1
+            else [("release", "r1", 106_102 - 3100)]
+        ),
     ]
     assert run("audit", *source, *TRUST, "--json").json["verdict"] == "verified"
     run("evidence", "r0", *source, "--checkpoint", "checkpoint.note", "--out", "r0.json")
@@ -126,6 +132,8 @@ def work(partition, path, ledger, events):
     broker.ledger_end = ledger[-1].offset + 2 if ledger else 0  # After the commit marker.
     source = decode(topic("ledger", partition)[0].value).source
 
+    roots = [key(ORIGIN)] if Path.cwd().name == "v2" else []
+
     async def settle(settler):
         await settler.recover(asyncio.Lock())
         waiting = deque(record for record in events if record.offset >= settler.next_event)
@@ -134,7 +142,7 @@ def work(partition, path, ledger, events):
         settler.save()
 
     with Store.writing(Path(path), for_worker=True) as store:
-        asyncio.run(settle(Settler(store, ScriptedLog(world), source, Policy())))
+        asyncio.run(settle(Settler(store, ScriptedLog(world), source, Policy(roots=roots))))
     return broker
 
 
@@ -187,10 +195,10 @@ def test_a_newer_ledger_file_is_refused_and_left_untouched(command):
 
 
 @pytest.mark.parametrize("command", [("audit",), ("export", "wallet"), SETTLE], ids=" ".join)
-def test_a_file_that_a_newer_engine_has_added_to_is_refused_and_left_untouched(command):
+def test_a_file_that_a_newer_engine_has_added_to_is_refused_and_left_untouched(command, engine):
     last = lines("entries.jsonl")[-1]
     newer = "UPDATE entries SET entry = replace(entry, ?, ?) WHERE seq = ?"
-    execute("embedded.sqlite", newer, '"engine":1', '"engine":99', json.loads(last)["seq"])
+    execute("embedded.sqlite", newer, f'"engine":{engine}', '"engine":99', json.loads(last)["seq"])
     refused_as_newer(*command, "--ledger", "embedded.sqlite")
 
 

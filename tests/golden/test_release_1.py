@@ -5,8 +5,9 @@ from functools import partial
 import pytest
 
 from roundproof_client.connection.clients import partition_of
-from tests.support.cases import settled, simulated, write_events
+from tests.support.cases import as_bytes, settled, simulated, write_events
 from tests.support.commands import run, run_process
+from tests.support.controls import reviewed
 from tests.support.forgery import as_export
 from tests.support.release_1 import COMMIT, unpacked
 from tests.support.topics import MAIN, Topics
@@ -43,7 +44,20 @@ def test_release_1_audits_what_a_worker_makes_of_unusual_records(release_1, tmp_
         topics.publish(b"{}", headers=[("roundproof-origin", origin)])
     export = as_export(tmp_path, topics.ledger())
     reports = [each("audit", "--ledger", export, "--json").json for each in (run, release_1)]
-    assert reports[0]["pits"] == reports[1]["pits"]
+    assert reports[0]["pits"] == [each | {"rooted_in": None} for each in reports[1]["pits"]]
+
+
+def test_release_1_audits_a_pit_that_refused_signed_events_and_stops_at_one_with_controls(
+    release_1, tmp_path
+):
+    events, topics = reviewed().events, Topics()
+    topics.publish(*as_bytes(events))
+    assert sum(b'"code":"malformed"' in line for line in topics.ledger()) >= 6
+    for version in run, release_1:
+        report = version("audit", "--ledger", as_export(tmp_path, topics.ledger()), "--json").json
+        assert (report["verdict"], report.get("notices", [])) == ("verified", [])
+    ledger = settled(tmp_path, events)
+    assert "upgrade" in release_1("audit", "--ledger", ledger, status=3).err
 
 
 def test_a_large_record_that_release_1_forwarded_is_not_sent_back_to_it():

@@ -43,7 +43,7 @@ def subproof(m, leaves, is_whole):
 
 
 def test_roots_and_proofs_agree_with_the_reference_at_every_size():
-    head, entry = Head("main", b""), genesis_entry("main", 1, b"", None)
+    head, entry = Head("main", b""), genesis_entry("main", b"", None)
 
     @cache
     def subtrees(level, index):

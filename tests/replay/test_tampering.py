@@ -76,7 +76,7 @@ def test_an_export_cut_inside_a_close_is_incomplete(command, ledger, tmp_path):
 
 @pytest.mark.parametrize("command", CHECKS, ids=" ".join)
 def test_an_unknown_engine_is_incomplete(command, ledger, tmp_path):
-    newer = as_export(tmp_path, resealed(exported(ledger), b'"engine":1', b'"engine":2'))
+    newer = as_export(tmp_path, resealed(exported(ledger), b'"engine":1', b'"engine":3'))
     assert "upgrade" in check(command, newer, 3)["findings"][0]["problem"]
 
 

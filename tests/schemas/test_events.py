@@ -124,5 +124,5 @@ def test_the_quick_parser_accepts_only_what_the_careful_one_does():
         changed = text[:at] + random.choice(pieces) + text[at + random.randrange(2) :]
         if event := parsing._parse_plain(changed):
             quick += 1
-            assert event.__dict__ == parsing._parse_carefully(changed).__dict__
+            assert event.__dict__ == parsing._parse_any_version(changed).__dict__
     assert quick > 1000

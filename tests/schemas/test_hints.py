@@ -3,7 +3,7 @@ import json
 import pytest
 
 from roundproof_schemas.errors import MalformedEvent
-from roundproof_schemas.parsing import parse_event
+from roundproof_schemas.parsing import parse_event, parse_unsigned_event
 from roundproof_schemas.validation_errors import without_hint
 from tests.support.commands import run
 from tests.support.real_parts import ROOT
@@ -96,7 +96,11 @@ def test_reasons_that_were_recorded_without_hints_raise_no_notice():
     folder = ROOT / "tests" / "vectors" / "malformed"
     ledger = folder / "an-event-that-breaks-its-schema-is-kept-and-counts-for-nothing.entries.jsonl"
     entries = [json.loads(line) for line in ledger.read_bytes().splitlines()]
-    recorded = {entry["reason"]: error_for(entry["text"]) for entry in entries if "reason" in entry}
+    recorded = {}
+    for entry in (entry for entry in entries if "reason" in entry):
+        with pytest.raises(MalformedEvent) as raised:
+            parse_unsigned_event(entry["text"].encode())
+        recorded[entry["reason"]] = raised.value
     assert any(error.hint for error in recorded.values())
     assert [without_hint(error) for error in recorded.values()] == list(recorded)
     assert run("audit", "--ledger", ledger, "--json").json["notices"] == []

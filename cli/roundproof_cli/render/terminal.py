@@ -12,8 +12,7 @@ from roundproof_schemas.display import printable, width_of
 from roundproof_schemas.errors import BadInput
 
 QUIET_SECONDS = 2
-_SIGNED = b'{"v":2,'
-_NEVER_OVERWRITTEN = b"SQLite format", b"PRIVATE+", b'{"v":1,', _SIGNED
+_NEVER_OVERWRITTEN = b"SQLite format", b"PRIVATE+", b'{"v":1,', b'{"v":2,'
 
 
 def show(*lines: str) -> None:
@@ -34,15 +33,16 @@ def show_bytes(chunks: Iterable[bytes]) -> None:
     sys.stdout.buffer.flush()
 
 
-def write_file(path: Path, chunks: Iterable[bytes], *, over_a_request: bool = False) -> None:
-    """Whole or not at all, and never over a ledger, an export or a key."""
+def write_file(path: Path, chunks: Iterable[bytes], *, is_checked: bool = False) -> None:
+    """Whole or not at all, and never over a ledger, an export or a key.
+
+    `is_checked` says that the caller has seen to that itself.
+    """
     if str(path) == "-":
         return show_bytes(chunks)
     if path.is_file():
         with path.open("rb") as existing:
-            is_request = over_a_request and all(line.startswith(_SIGNED) for line in existing)
-            existing.seek(0)
-            if not is_request and existing.read(16).startswith(_NEVER_OVERWRITTEN):
+            if not is_checked and existing.read(16).startswith(_NEVER_OVERWRITTEN):
                 raise BadInput(f"{path} holds a ledger, events or a key, so it is not overwritten.")
     elif not path.parent.is_dir() or path.exists():
         raise BadInput(f"{path} cannot be written: it is no file, or its folder does not exist.")

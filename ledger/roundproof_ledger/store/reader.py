@@ -23,8 +23,6 @@ from roundproof_schemas.entries import (
     InstructionEntry,
     JackpotEntry,
     LinkedEntry,
-    MalformedEntry,
-    ResultEntry,
     RevisionEntry,
     SourcePartition,
 )
@@ -201,14 +199,23 @@ class LedgerReader:
         return self.entry(head, seq) if seq else None
 
     def controls_of(self, head: Head) -> int | None:
-        """The `seq` of the controls in force. The pit's last event names them, or is them."""
-        entry = self.entry(head, head.size)
-        if isinstance(entry, ResultEntry):
-            entry = self.entry(head, entry.cause)
-        if not isinstance(entry, EventEntry | MalformedEntry):
-            return None
-        is_them = entry.type == "controls_published" and entry.verdict == "accepted"
-        return entry.seq if is_them else entry.controls
+        """The `seq` of the controls in force."""
+        return next(self.controls_history(head), None)
+
+    def controls_history(self, head: Head) -> Iterator[int]:
+        """The `seq` of all that were accepted, newest first. Each names those that judged it."""
+        seq = self.last_of(head, "")
+        while seq:
+            entry = self.entry(head, seq)
+            if isinstance(entry, EventEntry):
+                if entry.type == "controls_published" and entry.verdict == "accepted":
+                    yield seq
+                earlier = entry.controls
+            else:
+                earlier = entry.cause if isinstance(entry, JackpotEntry) else seq
+            if earlier and earlier >= seq:
+                raise Tampered(head.pit, seq, "does not lead back to the pit's controls")
+            seq = earlier
 
     def case_entries(self, pit: str, event_id: str) -> list[int]:
         """The `seq` of each event with the id of this case. It needs the search index."""

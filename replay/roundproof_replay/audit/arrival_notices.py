@@ -12,7 +12,14 @@ from roundproof_ledger.codec import decode_at
 from roundproof_ledger.store.large import LargeDict
 from roundproof_ledger.store.store import Store
 from roundproof_replay.findings import Notice
-from roundproof_schemas.entries import ForwardEntry, Origin, RecordEntry, SourcePartition
+from roundproof_schemas.entries import (
+    ForwardEntry,
+    MalformedEntry,
+    Origin,
+    RecordEntry,
+    SourcePartition,
+)
+from roundproof_schemas.parsing import usable_pit
 
 LISTED_FORWARDS = 100
 
@@ -44,19 +51,28 @@ def unsent_forwards(store: Store, sizes: dict[str, int]) -> list[Notice]:
     `sizes` gives how many entries were verified, of the stray ledgers and of pits with forwards.
     """
     notices, count = [], 0
-    strays_first = sorted(sizes.items(), key=lambda each: ":" not in each[0])
+    strays = [each for each in sizes.items() if ":" in each[0]]
     with closing(LargeDict()) as sent:  # A wrong partitioner forwards most of all records.
-        for entry, origin in _records(store, strays_first):
-            first = origin.partition, origin.offset, origin.arrived_ms
+        for entry, origin in _records(store, strays):
             if isinstance(entry, ForwardEntry):
-                sent.put((entry.to_pit, *first))
-            elif origin.forwarded and not sent.remove((entry.pit, *first)):
+                sent.put((entry.to_pit, origin.partition, origin.offset, origin.arrived_ms))
+        for entry, origin in _records(store, list(sizes.items())):
+            first = origin.partition, origin.offset, origin.arrived_ms
+            if origin.forwarded and not sent.remove((_pit_named_by(entry), *first)):
                 count += 1
                 if count <= LISTED_FORWARDS:
                     notices.append(_unsent(entry, origin))
     if count > LISTED_FORWARDS:
         notices.append(Notice(f"So do {count - LISTED_FORWARDS:,} more entries."))
     return notices
+
+
+def _pit_named_by(entry: RecordEntry) -> str:
+    """A record that would have started a pit is forwarded like any other, and then kept aside."""
+    if not (isinstance(entry, MalformedEntry) and ":" in entry.pit):
+        return entry.pit
+    value = entry.base64 or (entry.text or "").encode()
+    return usable_pit(value, (entry.key or "").encode()) or entry.pit
 
 
 def _records(store: Store, sizes: list[tuple[str, int]]) -> Iterator[tuple[RecordEntry, Origin]]:

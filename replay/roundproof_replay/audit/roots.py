@@ -5,18 +5,16 @@ from roundproof_ledger.recorded import event_in
 from roundproof_ledger.store.pit_reader import PitReader
 from roundproof_ledger.store.store import Store
 from roundproof_replay.findings import Finding, Notice, mismatch
-from roundproof_schemas.entries import EventEntry
 from roundproof_schemas.events import ControlsPublished
 
 
 def check_root(store: Store, pit: str, roots: Roots) -> Finding | Notice | str:
     """Of a pit whose entries have been verified. If all is well, gives the root's name."""
     reader = PitReader(store, pit)
-    seq, first = store.controls_of(reader.head), None
-    while seq and isinstance(entry := reader.entry_at(seq), EventEntry):
-        seq, first = entry.controls, entry
-    if first is None:
+    seq = min(store.controls_history(reader.head), default=None)
+    if seq is None:
         return Notice(f"Pit {pit} has no controls, so no root vouches for it.", pit)
+    first = reader.entry_at(seq)
     event = event_in(first)
     if isinstance(event, ControlsPublished) and is_rooted(event, roots):
         return event.origin

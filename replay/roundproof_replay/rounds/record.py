@@ -47,6 +47,8 @@ class RoundRecord:
     """Given where the other players' entries are left out."""
     signed: Signed | None = None
     is_evidence: bool = False
+    controls_history: list[int] | None = None
+    """The `seq` of all the pit's controls, newest first. Evidence does not show that."""
 
     @cached_property
     def events(self) -> list[RecordedEvent]:
@@ -68,7 +70,8 @@ def read_round(store: Store, head: Head, round_id: str) -> RoundRecord:
     entries = store.round_entries(head, round_id)
     named = {seq: store.entry(head, seq) for seq in rules_named(entries) | controls_named(entries)}
     terms = rule_sets(named.__getitem__), control_sets(named.__getitem__)
-    return RoundRecord(head.pit, round_id, entries, *terms, head.size)
+    history = list(store.controls_history(head))
+    return RoundRecord(head.pit, round_id, entries, *terms, head.size, controls_history=history)
 
 
 def rules_named(entries: list[LinkedEntry]) -> set[int]:
@@ -100,7 +103,7 @@ def _recheck_event(
     entry, results, event = recorded.entry, recorded.results, recorded.event
     if event.pit != record.pit or round_of(event) != record.round:
         return [mismatch(entry, "holds an event of another round")]
-    if problem := _out_of_turn(entry, state):
+    if problem := _out_of_turn(entry, state, record.controls_history):
         return [mismatch(entry, problem)]
     controls = record.control_sets(entry.controls) if entry.controls else None
     state.start_at(recorded, one_player.counts_in(recorded) if record.only else None, controls)
@@ -121,12 +124,14 @@ def _recheck_event(
     return []
 
 
-def _out_of_turn(entry: EventEntry, state: RecordedRound) -> str | None:
-    """Only an audit proves which controls were in force. But a pit never goes back to older."""
+def _out_of_turn(entry: EventEntry, state: RecordedRound, history: list[int] | None) -> str | None:
+    """An entry could otherwise dodge the controls by naming older ones, or none."""
     if (entry.engine > 1) != (entry.controls is not None):
         return f"names engine {entry.engine}, and {'' if entry.controls else 'no '}controls"
     earlier = state.pit.controls.seq if state.pit.controls else 0
-    if not earlier <= (entry.controls or 0) < entry.seq:
+    in_force = next((seq for seq in history or () if seq < entry.seq), None)
+    is_in_force = history is None or entry.controls == in_force
+    if not (is_in_force and earlier <= (entry.controls or 0) < entry.seq):
         return "names other controls than can have been in force"
     return None
 
