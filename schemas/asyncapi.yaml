@@ -13,6 +13,8 @@ info:
       topics. The count is chosen when they are created (6 by default) and can never change.
     - Workers write in transactions, so every reader sets `isolation.level=read_committed`.
     - Readers tolerate fields and kinds that they do not know.
+    - A pit that has accepted a `controls_published` is judged by engine 2. It takes signed events,
+      which have `v: 2`, and may hold a large payout until a `hold_resolved`.
     - `roundproof`, in the topics' names, is the default of the `--prefix` setting.
     - `roundproof topics create` also turns off unclean leader election, and sets
       `min.insync.replicas` to one less than the replication, and at least 1.
@@ -110,6 +112,12 @@ components:
     event:
       title: Event
       summary: At most 64 KiB. After a crash, publish it again unchanged; a repeat has no effect.
+      description: >-
+        An event with an approval, or a `round_closed`, may have `v: 2`, an `origin` and
+        `signatures`. `controls_published` and `hold_resolved` always do. Each signature is Ed25519,
+        over `roundproof-event-v2`, a newline, and the RFC 8785 form of the event without
+        `signatures`. Every other event has `v: 1`.
+        The private halves of the keys in these examples are public, so never list them in controls.
       headers:
         type: object
         properties:
@@ -157,10 +165,87 @@ components:
             pit: main
             at: "2026-03-01T20:00:11Z"
             round: r1
+        - name: firstControls
+          summary: Signed by its two officers, and by the root that is named as its `origin`.
+          payload:
+            v: 2
+            id: e2
+            type: controls_published
+            pit: vip
+            at: "2026-03-01T20:00:02Z"
+            controls:
+              officers:
+                - key: kim+ea76af4f+AVZjmZGI0bz1XcDz/4eLgBhAGCPjJHRXEyNj0d5mOp+o
+                  may: [controls_published, hold_resolved]
+                - key: lee+79739e02+AaSuzN+8eNgjwUSc6nGc/DGs853OPvyZBCK37VvfOIdk
+                  may: [controls_published, hold_resolved]
+              progressive_open: true
+              table_keys:
+                T1: [table-1+497ad0cc+AQ2zGmQ2B3J76JolJMJlMgqmsG/8K93Ph1ERWo9VG3Fh]
+              hold_from: {USD: 2000}
+            reason: test
+            requested_by: kim
+            approved_by: lee
+            under: 0
+            origin: casino.example/live
+            signatures:
+              - key: kim+ea76af4f+AVZjmZGI0bz1XcDz/4eLgBhAGCPjJHRXEyNj0d5mOp+o
+                sig: wiz8Bs8F+WmpQ8fPq3qoHW5n5xMSi/FDIm5NpWPclwSTLaQbn89iPbhJcEQkcMf5JVJ77Rly47O6gxr0CIa0Dg==
+              - key: lee+79739e02+AaSuzN+8eNgjwUSc6nGc/DGs853OPvyZBCK37VvfOIdk
+                sig: K04CGhE3fi6brbzI6ZY7WdqbSBkP3BsjXztFArNl7ugFOEYiIzbms4CYRQCxcARZILIAOMuMxcMRnEI4pLkqBg==
+              - key: casino.example/live+4442c3b7+AdYgEzdkl8sd3AM83OEiao6NF/QTxWZlV6akoQxHdqKQ
+                sig: 4GkyaSsvogqmjKj7u9tmQljJPUwowN9LrPd+eQKtL7rIoIgbfihP3omp1L5BdJeP+sRVBQtAw6hnbxluR2ufAw==
+        - name: signedClose
+          summary: The device of table T1 vouches for the round's cards.
+          payload:
+            v: 2
+            id: e12
+            type: round_closed
+            pit: vip
+            at: "2026-03-01T20:00:12Z"
+            deals:
+              - {to: seat, seat: 1, cards: [Ah, Ad]}
+              - {to: flop, cards: [2c, 7d, 9h]}
+              - {to: turn, cards: [Js]}
+              - {to: river, cards: [4c]}
+              - {to: dealer, cards: [Kc, 3d]}
+            round: r1
+            origin: casino.example/live
+            signatures:
+              - key: table-1+497ad0cc+AQ2zGmQ2B3J76JolJMJlMgqmsG/8K93Ph1ERWo9VG3Fh
+                sig: q+QajxCKRHFf4TwXpLVFR6DAObHZvrrsChHpYiIMsIBzRTFoHqJNy+xkDywbFt0nWZqBSu0WnLrdpMjXTaXECA==
+        - name: holdResolved
+          summary: Two officers release the winnings of that round.
+          payload:
+            v: 2
+            id: e13
+            type: hold_resolved
+            pit: vip
+            at: "2026-03-01T20:00:13Z"
+            round: r1
+            operator: acme
+            player: ann
+            hold: 5e173e99-5763-511c-b588-aee589f53667
+            action: release
+            amount: 2000
+            reason: test
+            requested_by: kim
+            approved_by: lee
+            under: 1
+            origin: casino.example/live
+            signatures:
+              - key: kim+ea76af4f+AVZjmZGI0bz1XcDz/4eLgBhAGCPjJHRXEyNj0d5mOp+o
+                sig: hW88jCZNsbLqLRqQ1Oak//pggbq3b0L0QlvfmvZL5Qy3/A2leRZDtrVvD65qw3BoWZrfd6rxS76C+xDUwW/RCw==
+              - key: lee+79739e02+AaSuzN+8eNgjwUSc6nGc/DGs853OPvyZBCK37VvfOIdk
+                sig: +lhU8P58SVJxF6PeJcWeeQXU37mFOXhmMUUYFLaDBKLb7sCZINVBr1AtbvcbgipwP3m6kOBfgJ3AqZDRiVRSAA==
 
     entry:
       title: Ledger entry
       summary: "`seq` counts from 1 with no gaps, per pit."
+      description: >-
+        After a pit's first controls, an `event` entry has `controls`, the `seq` of those that
+        judged it. Its `code` may then also be `not_authorised`, `unknown_table`,
+        `unknown_operator`, `not_held` or `cards_differ`.
       headers:
         type: object
         properties:
@@ -203,13 +288,36 @@ components:
             arrived_ms: 1772395211004
             text: '{"v":1,"id":"e11","type":"round_closed","pit":"main","at":"2026-03-01T20:00:11Z","round":"r1"}'
             hash: 035264ad72f0faaa964938ea0b638c3f63e1fa943e9812edc8dc53d625f97724
+        - name: notAuthorised
+          summary: Under controls, two typed names move no money.
+          payload:
+            v: 1
+            pit: vip
+            seq: 33
+            kind: event
+            engine: 2
+            round: r2
+            prev: 32
+            prev_table: 29
+            prev_player: 32
+            rules: 2
+            controls: 4
+            type: player_adjusted
+            id: e25
+            verdict: refused
+            code: not_authorised
+            caused: 0
+            text: '{"v":1,"id":"e25","type":"player_adjusted","pit":"vip","at":"2026-03-01T20:00:25Z","round":"r2","amount":50000000,"operator":"acme","player":"ann","currency":"USD","reason":"test","requested_by":"kim","approved_by":"lee"}'
+            hash: 862ad8e3534997600cad6fb51ecc371920fe92cfa5ba5bf58f6a662386c50541
 
     instruction:
       title: Wallet instruction
       summary: Add `amount` to the player's balance, once per `id`, whatever the `kind`.
       description: >-
         A negative amount is applied or booked as debt, never skipped. `seq` counts from 1 with no
-        gaps, per pit and operator.
+        gaps, per pit and operator. Under controls, every instruction also has `withheld` and
+        `hold`. What is withheld is left out of `amount`, until a `release` pays it or a `forfeit`
+        ends the wait without paying.
       payload:
         schemaFormat: application/schema+json;version=draft-07
         schema: {$ref: json/instruction.schema.json}
@@ -240,6 +348,74 @@ components:
               - {bet: flop, debit: d6, stake: 2000, returned: 4000, outcome: win}
             reason: null
             at: "2026-03-01T20:00:11.000000Z"
+        - name: heldSettlement
+          summary: The same win under controls. The stakes are paid, and the winnings wait.
+          payload:
+            v: 1
+            id: 5e173e99-5763-511c-b588-aee589f53667
+            seq: 1
+            kind: settlement
+            pit: vip
+            table: T1
+            round: r1
+            operator: acme
+            player: ann
+            currency: USD
+            revision: 1
+            amount: 3000
+            staked: 3000
+            returned: 5000
+            lines:
+              - {bet: ante, debit: vip-d4, stake: 1000, returned: 1000, outcome: push}
+              - {bet: flop, debit: vip-d7, stake: 2000, returned: 4000, outcome: win}
+            reason: null
+            at: "2026-03-01T20:00:12.000000Z"
+            withheld: 2000
+            hold: 5e173e99-5763-511c-b588-aee589f53667
+        - name: release
+          summary: Those winnings are paid.
+          payload:
+            v: 1
+            id: 5986975f-6080-5b09-9ba2-c6f409b0a09c
+            seq: 2
+            kind: release
+            pit: vip
+            table: T1
+            round: r1
+            operator: acme
+            player: ann
+            currency: USD
+            revision: 0
+            amount: 2000
+            staked: 0
+            returned: 0
+            lines: []
+            reason: test
+            at: "2026-03-01T20:00:13.000000Z"
+            withheld: 0
+            hold: 5e173e99-5763-511c-b588-aee589f53667
+        - name: forfeit
+          summary: The winnings of a later round will not be paid. No money moves.
+          payload:
+            v: 1
+            id: 43ccec01-e272-58d6-a441-de60588e9b90
+            seq: 4
+            kind: forfeit
+            pit: vip
+            table: T1
+            round: r2
+            operator: acme
+            player: ann
+            currency: USD
+            revision: 0
+            amount: 0
+            staked: 0
+            returned: 0
+            lines: []
+            reason: test
+            at: "2026-03-01T20:00:24.000000Z"
+            withheld: 2000
+            hold: b124c718-dfaa-518b-abfd-17419a493c3f
 
     meter:
       title: Jackpot meter

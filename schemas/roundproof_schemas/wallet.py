@@ -46,20 +46,20 @@ class Instruction(Tolerant):
     revision: int
     """1 for a round's first close or void, then 2, 3; 0 for any other kind."""
     amount: int
-    """In minor units. It is 0 for a loss, and may be negative after an amendment."""
+    """In minor units, and the only figure to apply. It may be 0 or negative."""
     staked: int
     returned: int
     lines: list[InstructionLine]
     reason: str | None
     at: Annotated[datetime, PlainSerializer(utc_text, when_used="json")]
     withheld: int = 0
-    """How much of `returned` waits for review, and so is not in `amount`. Only under controls."""
+    """All that the hold keeps back from now on. It is never in `amount`. Only under controls."""
     hold: str | None = None
     """The id of the instruction that began the hold. Only under controls."""
 
     @model_serializer(mode="wrap")
     def _as_it_came(self, dump: SerializerFunctionWrapHandler):  # type: ignore[no-untyped-def]
-        """With a return type, pydantic would give that as the model's schema."""
+        """Engine 1 sets neither. With a return type, pydantic would give that as the schema."""
         fields = dump(self)
         for name in {"withheld", "hold"} - self.model_fields_set:
             fields.pop(name, None)

@@ -13,6 +13,7 @@ from jsonschema import Draft7Validator, Draft202012Validator
 
 from roundproof_client.connection.cluster import Cluster
 from roundproof_client.topics import DEFAULT_PARTITIONS, topic_settings
+from tests.support.controls import Controlled, key, officers
 from tests.support.ledger_play import LedgerGame
 from tests.support.real_parts import ROOT, program
 from tests.support.topics import MAIN, Topics
@@ -132,18 +133,47 @@ def test_topics_and_their_settings_are_those_that_the_code_creates(document):
     assert receiving["groupId"]["default"] == cluster.group
 
 
-def test_the_examples_are_of_a_round_as_it_is_really_settled(document):
-    def examples(channel):
-        return [example["payload"] for example in message_on(document, channel)["examples"]]
+def examples(document, channel, pit):
+    payloads = [example["payload"] for example in message_on(document, channel)["examples"]]
+    assert {each["pit"] for each in payloads} <= {"main", "vip"}
+    return [each for each in payloads if each["pit"] == pit]
 
+
+def check_entry(shown, real):
+    assert json.loads(shown["text"]) == json.loads(real.pop("text"))
+    assert real.items() <= shown.items()
+
+
+def test_the_examples_are_of_a_round_as_it_is_really_settled(document):
     game = LedgerGame()
     closed = game.play()
-    assert all(event in game.events for event in examples("events"))
-    assert examples("wallet") == closed.paid
-    assert examples("meters") == [game.store.meter(game.store.head(game.pit))]
-    (entry,), real = examples("ledger"), closed.entries[0]
-    assert json.loads(entry["text"]) == json.loads(real.pop("text"))
-    assert real.items() <= entry.items()
+    assert all(event in game.events for event in examples(document, "events", "main"))
+    assert examples(document, "wallet", "main") == closed.paid
+    assert examples(document, "meters", "main") == [game.store.meter(game.store.head(game.pit))]
+    check_entry(*examples(document, "ledger", "main"), closed.entries[0])
+
+
+def test_the_examples_under_controls_are_really_signed_held_and_resolved(document):
+    game = Controlled(
+        "vip",
+        officers=officers("kim", "lee", may=["controls_published", "hold_resolved"]),
+        table_keys={"T1": [key("table-1")]},
+        hold_from={"USD": 2000},
+    )
+    (held,) = game.play().paid
+    (released,) = game.resolve(held).paid
+    (forfeited,) = game.resolve(*game.play(round="r2").paid, "forfeit").paid
+    game.adjust(50_000_000, by=[])
+
+    shown = examples(document, "events", "vip")
+    assert [each["type"] for each in shown if each in game.events] == [
+        "controls_published",
+        "round_closed",
+        "hold_resolved",
+    ]
+    assert examples(document, "wallet", "vip") == [held, released, forfeited]
+    refusal = LedgerGame.of(game.events).results[-1]
+    check_entry(*examples(document, "ledger", "vip"), refusal.entries[0])
 
 
 def test_a_forward_has_the_header_and_the_ledger_key_that_are_described(document):
