@@ -6,14 +6,18 @@ It debits a stake and then publishes the bet. From there on Roundproof decides w
 refunds included, with one exception: a malformed bet counts for nothing, so its debit is the game
 server's to cancel. A real server saves each event before publishing it, and after a crash
 publishes it again unchanged.
+
+If the pit has controls and rules already, add `--key FILE --origin NAME` to sign the close.
 """
 
-import sys
+import argparse
 import uuid
+from collections.abc import Callable
 from datetime import UTC, datetime
+from functools import partial
 from typing import Any
 
-from roundproof import Publisher, VerdictReader
+from roundproof import Publisher, SigningKey, VerdictReader, sign_close
 from roundproof.models import EventEntry, Rules
 
 
@@ -33,17 +37,25 @@ class Table:
         self.verdicts = verdicts
         self.wallet = wallet
         self.round: str | None = None
+        self.dealt: list[dict[str, Any]] = []
+        self.sign: Callable[..., bytes] | None = None
 
     def send(self, type: str, **fields: Any) -> EventEntry:
         """Each call makes a new id, as a retry after a refusal needs."""
         stamp = {"v": 1, "id": str(uuid.uuid4()), "pit": "example", "at": datetime.now(UTC)}
-        receipt = self.publisher.publish(stamp | {"type": type, "round": self.round} | fields)
+        event = stamp | {"type": type, "round": self.round} | fields
+        if type == "cards_dealt":  # The table signs what it saw, never what it reads back.
+            self.dealt.append(event)
+        if type == "round_closed" and self.sign:
+            receipt = self.publisher.publish(self.sign(event, deals=self.dealt))
+        else:
+            receipt = self.publisher.publish(event)
         entry = self.verdicts.verdict_of(receipt)
         print(f"{type}: {entry.verdict}", f"({entry.reason or entry.code})" if entry.code else "")
         return entry
 
     def bet(self, bet: str, amount: float, **fields: Any) -> None:
-        debit = str(uuid.uuid4())  # A debit belongs to one round, so its id must never come again.
+        debit = str(uuid.uuid4())  # It must never come again, and nobody must be able to guess it.
         self.wallet.debit(debit, amount)
         who = {"operator": "acme", "player": "ann", "currency": "USD"}
         entry = self.send("bet_placed", bet=bet, amount=amount, debit=debit, **who, **fields)
@@ -52,8 +64,6 @@ class Table:
 
 
 def play(table: Table) -> None:
-    approval = {"reason": "opening night", "requested_by": "floor", "approved_by": "manager"}
-    table.send("rules_published", rules=Rules.default(), **approval)
     table.round = f"round-{uuid.uuid4()}"
     table.send("round_opened", table="T1")
     table.bet("ante", 1000, seat=1)
@@ -66,11 +76,25 @@ def play(table: Table) -> None:
     if table.send("round_closed").code == "cards_missing":  # The scanner missed the dealer's.
         table.send("cards_dealt", to="dealer", cards=["Kc", "3d"])
         table.send("round_closed")
-    print(f"Now try: roundproof replay {table.round} --kafka {sys.argv[1]}")
 
 
 if __name__ == "__main__":
-    kafka, prefix = sys.argv[1], sys.argv[2] if len(sys.argv) > 2 else None
+    parser = argparse.ArgumentParser(description="Plays one round in the pit `example`.")
+    parser.add_argument("kafka", metavar="HOST:PORT")
+    parser.add_argument("prefix", nargs="?", help="the start of the topics' names")
+    parser.add_argument("--key", metavar="FILE", help="the private key of table T1")
+    parser.add_argument("--origin", metavar="NAME", help="that of the pit's controls")
+    options = parser.parse_args()
+    if bool(options.key) != bool(options.origin):
+        parser.error("give both --key and --origin, or neither")
+    kafka, prefix = options.kafka, options.prefix
     # The reader is opened first, so that it misses no verdict.
     with VerdictReader(kafka, prefix=prefix) as reader, Publisher(kafka, prefix=prefix) as writer:
-        play(Table(writer, reader, Wallet()))
+        table = Table(writer, reader, Wallet())
+        if options.key:
+            table.sign = partial(sign_close, key=SigningKey(options.key), origin=options.origin)
+        else:  # Under controls, only officers can do this.
+            approval = {"reason": "opening", "requested_by": "floor", "approved_by": "manager"}
+            table.send("rules_published", rules=Rules.default(), **approval)
+        play(table)
+    print(f"Now try: roundproof replay {table.round} --kafka {kafka}")

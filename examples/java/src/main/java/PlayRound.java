@@ -1,8 +1,10 @@
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
@@ -19,6 +21,8 @@ import org.apache.kafka.common.serialization.StringSerializer;
  * the default rules (examples/game_server.py leaves one, named "example"), in examples/java:
  *
  * <pre>mvn -q && java -cp 'target/classes:target/dependency/*' PlayRound localhost:9092 example</pre>
+ *
+ * Where closes must be signed, add -Dkey=FILE and -Dorigin=NAME. -Dround=ID names the round.
  */
 public record PlayRound(String kafka, String pit, String prefix, String round) {
   static final ObjectMapper JSON = new ObjectMapper();
@@ -37,30 +41,45 @@ public record PlayRound(String kafka, String pit, String prefix, String round) {
        {"type": "round_closed"}]"""; // Bob's ante comes too late, so it is refunded.
 
   public static void main(String[] args) throws Exception {
-    if (args.length < 2 || args.length > 3) {
-      System.err.println("Usage: PlayRound HOST:PORT PIT [PREFIX]");
-      System.exit(2);
-    }
+    if (args.length < 2 || args.length > 3) stop("Usage: PlayRound HOST:PORT PIT [PREFIX]");
+    String keyFile = System.getProperty("key"), origin = System.getProperty("origin");
+    if ((keyFile == null) != (origin == null)) stop("Give both -Dkey and -Dorigin, or neither.");
+    var key = keyFile == null ? null : new TableKey(Path.of(keyFile));
     System.setProperty("org.slf4j.simpleLogger.defaultLogLevel", "warn");
     var prefix = args.length == 3 ? args[2] : "roundproof";
-    var play = new PlayRound(args[0], args[1], prefix, "round-" + UUID.randomUUID());
-    play.readInstructions(play.publish());
+    var round = System.getProperty("round", "round-" + UUID.randomUUID());
+    var play = new PlayRound(args[0], args[1], prefix, round);
+    play.readInstructions(play.publish(key, origin));
+  }
+
+  static void stop(String message) {
+    System.err.println(message);
+    System.exit(2);
+  }
+
+  /** Whoever could guess an event's or a debit's id could use it up first. */
+  static String randomId() {
+    return UUID.randomUUID().toString();
   }
 
   /** Returns the pit's partition, which has the same number in all four topics. */
-  int publish() throws Exception {
+  int publish(TableKey key, String origin) throws Exception {
     Map<String, Object> settings =
         Map.of("bootstrap.servers", kafka, "acks", "all", "enable.idempotence", true);
     var text = new StringSerializer();
     try (var producer = new KafkaProducer<>(settings, text, text)) {
-      int partition = -1, number = 0;
+      int partition = -1;
+      List<JsonNode> dealt = new ArrayList<>();
       for (JsonNode fields : JSON.readTree(EVENTS)) {
         // A real server saves each event first, and after a crash publishes it again unchanged.
-        var event = ((ObjectNode) fields).put("v", 1).put("id", "e" + ++number);
+        var event = ((ObjectNode) fields).put("v", 1).put("id", randomId());
         event.put("pit", pit).put("round", round).put("at", Instant.now().toString());
         if (event.has("bet")) { // `debit` is the wallet's id for the stake, which it took already.
-          event.put("operator", "acme").put("currency", "USD").put("debit", round + "-" + number);
+          event.put("operator", "acme").put("currency", "USD").put("debit", randomId());
         }
+        String type = event.get("type").asText();
+        if (type.equals("cards_dealt")) dealt.add(event);
+        if (type.equals("round_closed") && key != null) event = key.signClose(event, origin, dealt);
         var record = new ProducerRecord<>(prefix + ".events", pit, event.toString());
         partition = producer.send(record).get().partition();
       }
@@ -88,7 +107,8 @@ public record PlayRound(String kafka, String pit, String prefix, String round) {
           if (kind.equals("settlement")) return; // Ann is the round's only player.
         }
       }
-      throw new TimeoutException("No settlement came: is a worker running, and has the pit rules?");
+      throw new TimeoutException("No settlement came: is a worker running, and has the pit rules?"
+          + " If its tables have keys, the close must be signed by that of T1.");
     }
   }
 }
