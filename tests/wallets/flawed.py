@@ -13,6 +13,7 @@ from tests.support.deliveries import in_background
 
 SECRET = "whsec_" + "c2VjcmV0" * 4
 OPENING_BALANCE = 1234
+FIELDS_OF_RELEASE_1 = Instruction.model_fields.keys() - {"withheld", "hold"}
 CONFLICT_ANSWERS = {
     "freezes_at_a_conflict": 422,
     "is_busy_at_a_conflict": 409,
@@ -31,7 +32,7 @@ class Wallet(ThreadingHTTPServer):
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.balance = OPENING_BALANCE
         self.seen, self.requests, self.seqs = [], [], {}
-        self.amounts, self.is_frozen = {}, False
+        self.amounts, self.returns, self.is_frozen = {}, {}, False
         self.lock = threading.Lock()
 
     def trusts(self, headers, body):
@@ -49,7 +50,10 @@ class Wallet(ThreadingHTTPServer):
             "refuses_zero": sent["amount"] == 0,
             "refuses_negatives": sent["amount"] < 0,
             "needs_a_table": sent["table"] is None,
-            "refuses_new_fields": sent.keys() != Instruction.model_fields.keys(),
+            "refuses_new_fields": sent.keys() != FIELDS_OF_RELEASE_1,
+            "refuses_resolutions": sent["kind"] in ("release", "forfeit"),
+            "checks_a_settlement_s_sum": sent["revision"] == 1
+            and sent["amount"] != sent["returned"],
             "has_32_bits": abs(sent["amount"]) >= 2**31,
             "refuses_repeats": sent["id"] in self.seen,
             "minds_seq": sent["seq"] > self.seqs.get(sent["pit"], 0) + 1,
@@ -68,10 +72,25 @@ class Wallet(ThreadingHTTPServer):
             self.balance += sent["amount"] - self.amounts[sent["id"]]
         return CONFLICT_ANSWERS.get(self.flaw)
 
+    def amount_in(self, sent):
+        reads_returned = {
+            "adds_returned": True,
+            "adds_returned_at_a_close": sent["kind"] == "settlement",
+            "rolls_back_a_refund": sent["kind"] == "refund",
+        }
+        if reads_returned.get(self.flaw):
+            return sent["returned"]
+        if self.flaw == "takes_back_a_forfeit" and sent["kind"] == "forfeit":
+            return -sent["withheld"]
+        if self.flaw == "subtracts_the_last_revision" and sent["kind"] == "resettlement":
+            return sent["returned"] - self.returns[sent["round"], sent["revision"] - 1]
+        return sent["amount"]
+
     def apply(self, sent):
         Instruction.model_validate_json(json.dumps(sent), strict=True)
         key = sent["round" if self.flaw == "one_credit_a_round" else "id"]
-        amount = sent["returned" if self.flaw == "adds_returned" else "amount"]
+        self.returns[sent["round"], sent["revision"]] = sent["returned"]
+        amount = self.amount_in(sent)
         if self.flaw == "skips_new_kinds" and sent["kind"] == "a_later_kind":
             return
         was_known, old_balance = key in self.seen, self.balance

@@ -3,8 +3,10 @@ import socket
 import pytest
 
 from roundproof import BadInput
-from roundproof_sandbox.wallet_check.endpoint import check_url
+from roundproof_sandbox.wallet_check.endpoint import Account, check_url
+from roundproof_sandbox.wallet_check.probe import Probe
 from tests.support.commands import run
+from tests.support.controls import Controlled
 from tests.wallets.flawed import OPENING_BALANCE, SECRET, serving
 
 FLAWS = {
@@ -14,14 +16,20 @@ FLAWS = {
     "refuses_repeats": "repeat same_at_once batch",
     "looks_then_inserts": "same_at_once",
     "reads_then_writes": "different_at_once",
-    "refuses_zero": "zero_amount",
+    "refuses_zero": "zero_amount held_win held_refund forfeit",
     "refuses_negatives": "negative_amount debt",
     "stops_at_zero": "debt",
     "needs_a_table": "refund",
-    "one_credit_a_round": "resettlement batch",
-    "adds_returned": "resettlement batch",
+    "one_credit_a_round": "resettlement release batch",
+    "adds_returned": "resettlement held_win held_refund release batch",
+    "adds_returned_at_a_close": "held_win",
+    "checks_a_settlement_s_sum": "held_win release forfeit",
+    "subtracts_the_last_revision": "held_win",
+    "rolls_back_a_refund": "held_refund",
+    "refuses_resolutions": "release forfeit",
+    "takes_back_a_forfeit": "forfeit",
     "skips_new_kinds": "unknown_kind",
-    "refuses_new_fields": "unknown_field",
+    "refuses_new_fields": "unknown_field held_win held_refund release forfeit",
     "checks_no_signature": "bad_signature",
     "signature_is_optional": "bad_signature",
     "has_no_clock": "old_timestamp",
@@ -75,8 +83,23 @@ def test_what_a_wallet_does_with_other_content_is_only_advice(flaw, result, word
     assert (advice["case"], advice["result"]) == ("other_content", result)
     assert words in advice["seen"]
     assert bool(advice["fix"]) == (result not in ("refused", "unknown"))
-    assert [each["result"] for each in report["cases"]] == ["passed"] * 15
+    assert [each["result"] for each in report["cases"]] == ["passed"] * 19
     assert (report["passed"], wallet.balance) == (True, OPENING_BALANCE)
+
+
+@pytest.mark.parametrize("action", ["release", "forfeit"])
+def test_the_made_up_holds_have_the_figures_of_real_ones(action):
+    def figures(instruction, first):
+        names = "seq", "kind", "revision", "amount", "staked", "returned", "withheld"
+        return [*instruction], [instruction[name] for name in names], instruction["hold"] == first
+
+    game = Controlled(hold_from={"USD": 1})
+    (won,) = game.play().paid
+    (resolved,) = game.resolve(won, action).paid
+    probe = Probe(None, Account("acme", "ann", "USD"))
+    held = probe.held(probe.win(won["returned"]) | {"staked": won["staked"]}, won["withheld"])
+    assert figures(held, held["id"]) == figures(won, won["id"])
+    assert figures(probe.resolution(held, action), held["id"]) == figures(resolved, won["id"])
 
 
 def test_it_names_the_player_the_way_to_balances_and_what_is_left(monkeypatch):
@@ -100,7 +123,7 @@ def test_a_redirect_is_not_followed_and_the_other_cases_are_skipped():
     with serving("redirects") as wallet:
         out = check(wallet.url, status=1).out
     assert "307, a redirect" in out
-    assert "1 failed, 14 skipped" in out
+    assert "1 failed, 18 skipped" in out
     assert "advice" not in out
     assert {path for _, path, _ in wallet.requests} == {"/in", "/tess/USD"}
 

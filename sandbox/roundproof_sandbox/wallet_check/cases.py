@@ -5,7 +5,7 @@ from collections.abc import Callable
 from datetime import timedelta
 from typing import NamedTuple
 
-from roundproof_sandbox.wallet_check.probe import Probe, body_of
+from roundproof_sandbox.wallet_check.probe import STAKE, Probe, body_of
 from roundproof_services.wallet_http import signed
 
 RACES, RACERS = 5, 4
@@ -99,6 +99,31 @@ def unknown_kind(probe: Probe) -> None:
 def unknown_field(probe: Probe) -> None:
     instruction, later = probe.win(200), {"a_later_field": {"note": "皇家同花顺"}}
     probe.expect_applied(instruction | later | {"lines": [instruction["lines"][0] | later]})
+
+
+@case("Add `amount`, not `returned` or the lines: under a hold, they include what is `withheld`.")
+def held_win(probe: Probe) -> None:
+    held = probe.held_win()
+    probe.expect_applied(held)
+    probe.expect_applied(probe.held_correction(held, 300))
+
+
+@case("Add a `refund`'s `amount`, which is 0 under a hold. Never roll back its debit instead.")
+def held_refund(probe: Probe) -> None:
+    refund = probe.refund() | {"table": "wallet-check", "reason": "bad_amount"}
+    probe.expect_applied(probe.held(refund, STAKE))
+
+
+@case("Add the `amount` of a `release`, though its round is over and its `returned` is 0.")
+def release(probe: Probe) -> None:
+    probe.send(held := probe.held_win())
+    probe.expect_applied(probe.resolution(held, "release"))
+
+
+@case("Accept a `forfeit` and move no money: what it gives as `withheld` was never paid.")
+def forfeit(probe: Probe) -> None:
+    probe.send(held := probe.held_win())
+    probe.expect_applied(probe.resolution(held, "forfeit"))
 
 
 @case("Verify `webhook-signature` over the id, timestamp and body first; else answer 401.")

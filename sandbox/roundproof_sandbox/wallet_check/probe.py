@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from threading import Barrier
-from typing import Any
+from typing import Any, Literal
 
 from roundproof_sandbox.wallet_check.endpoint import Account, Answer, Endpoint, Failed
 from roundproof_schemas.fields import utc_text
@@ -25,6 +25,10 @@ class Probe:
     def win(self, amount: int) -> Fields:
         """Each is the first of a new pit, so a wallet that checks `seq` never sees a gap."""
         return self._first("settlement", amount, [_line(amount, "win" if amount else "lose")])
+
+    def held_win(self) -> Fields:
+        """The stake is paid, and the winnings wait."""
+        return self.held(self.win(STAKE + 400), 400)
 
     def refund(self) -> Fields:
         refund = self._first("refund", STAKE, [_line(STAKE, "refund")])
@@ -44,6 +48,33 @@ class Probe:
             "returned": returned,
             "lines": [previous["lines"][0] | {"returned": returned}],
             "reason": "wallet-check",
+        }
+
+    def held(self, instruction: Fields, withheld: int) -> Fields:
+        """The same instruction under controls, where it begins a hold."""
+        amount = instruction["amount"] - withheld
+        return instruction | {"amount": amount, "withheld": withheld, "hold": instruction["id"]}
+
+    def held_correction(self, previous: Fields, more: int) -> Fields:
+        """The round returns more than it did, and the hold keeps that too."""
+        return self.correction(previous, more) | {
+            "amount": 0,
+            "withheld": previous["withheld"] + more,
+        }
+
+    def resolution(self, held: Fields, kind: Literal["release", "forfeit"]) -> Fields:
+        amount = held["withheld"] if kind == "release" else 0
+        return held | {
+            "id": str(uuid.uuid4()),
+            "seq": held["seq"] + 1,
+            "kind": kind,
+            "revision": 0,
+            "amount": amount,
+            "staked": 0,
+            "returned": 0,
+            "lines": [],
+            "reason": "wallet-check",
+            "withheld": held["withheld"] - amount,
         }
 
     def settled_again(self, first: Fields, amount: int) -> Fields:

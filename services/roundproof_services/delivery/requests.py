@@ -116,7 +116,7 @@ def _offset_of(id: str | None, operator: str, records: list[CheckedRecord]) -> i
         raise BadInput(f"Delivery to {operator} is parked at {ids}, not at {id!r}.")
     raise BadInput(
         f"The wallet of {operator} refused {ids}. An id that the ledger holds is real, and must be "
-        "paid. To pass over one that it does not hold, add --id ID."
+        "paid unless its bets were never debited. To pass over one that must not be, add --id ID."
     )
 
 
