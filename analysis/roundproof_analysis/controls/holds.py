@@ -79,6 +79,8 @@ def meter_share_in(reader: PitReader, hold: HoldView, before: int) -> MeterShare
 
 def _view_of(reader: PitReader, row: HoldRow) -> HoldView:
     first, latest = (_instruction_at(reader, row, seq) for seq in (row.begun, row.latest))
+    if row.status != _status_in(reader, row, latest.instruction):
+        raise DamagedIndex("holds", reader.pit)
     began_at = arrival_of(reader.entry_at(first.cause)) or first.instruction.at
     rules = reader.rule_set_at(reader.head.rules).rules if reader.head.rules else None
     currency = rules.currencies.get(first.instruction.currency) if rules else None
@@ -89,6 +91,16 @@ def _view_of(reader: PitReader, row: HoldRow) -> HoldView:
         began_at=datetime.fromisoformat(began_at),
         decimals=currency.decimals if currency else None,
     )
+
+
+def _status_in(reader: PitReader, row: HoldRow, latest: Instruction) -> HoldStatus:
+    """By the entries, which are checked, where the index is not."""
+    kind = (
+        _instruction_at(reader, row, row.resolved).instruction.kind if row.resolved else latest.kind
+    )
+    if kind in ("release", "forfeit"):
+        return "released" if kind == "release" else "forfeited"
+    return "waiting" if latest.withheld else "empty"
 
 
 def _instruction_at(reader: PitReader, row: HoldRow, seq: int) -> InstructionEntry:

@@ -83,7 +83,8 @@ def _story(story: Story, say: Words) -> Iterator[str]:
         yield ""
         yield from _revision(revision, say)
     if story.holds:
-        yield from ("", say("page.holds"))
+        yield ""
+        yield ". ".join(filter(None, [say("page.holds"), story.holds_as_of]))
     for hold in story.holds.values():
         yield from _hold(hold)
 

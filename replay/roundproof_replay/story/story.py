@@ -67,6 +67,7 @@ class Story:
     moments: list[Moment] = field(default_factory=list)
     revisions: list[RevisionStory] = field(default_factory=list)
     holds: dict[str, HoldStory] = field(default_factory=dict)
+    holds_as_of: str | None = None
 
 
 def tell(
@@ -89,6 +90,7 @@ def tell(
         status = say("status.not_yet_opened") if round.status == "unopened" else story.status
         seq = builder.state.links.last
         story.status = say("status.as_of", status=status, seq=seq) if seq else say("status.unknown")
+        story.holds_as_of = say("hold.as_of", seq=min(seq or 0, whole_until(record)))
     return story
 
 
