@@ -5,24 +5,28 @@ import sys
 import threading
 import time
 from contextlib import contextmanager
-from itertools import count
+from itertools import chain, count, islice
 from random import Random
 
 from roundproof_client.connection.cluster import Cluster
 from roundproof_client.topics import create_topics
 from roundproof_sandbox.local_kafka.broker import LocalKafka
 from roundproof_sandbox.processes import free_ports
+from roundproof_sandbox.simulator import insecure_keys
 from roundproof_sandbox.simulator.casino import Plan, simulate
 from roundproof_sandbox.simulator.pacing import paced
 from roundproof_sandbox.simulator.table import Mishaps
 from roundproof_schemas.errors import Unfinished
 from tests.faults.proxy import Relay
-from tests.support.commands import wait_for
+from tests.faults.vaults import Vaults
+from tests.support.commands import run, wait_for
+from tests.support.controls import ORIGIN, key
 from tests.support.real_parts import ROOT
 from tests.support.workers import QUICK, Site
 
 FAULTY = [sys.executable, str(ROOT / "tests" / "faults" / "faulty_worker.py")]
-PARTITIONS = 3
+PARTITIONS, PITS = 3, 8
+ROOTS = "--root", insecure_keys.verifier(insecure_keys.ROOT), "--root", key(ORIGIN)
 _prefixes = (f"night{number}" for number in count(1))
 
 
@@ -41,7 +45,8 @@ def broker_behind_relay(folder):
 
 
 class Night(Site):
-    def __init__(self, kafka, folder, seed=1, rate=300, timing=QUICK, flaws=""):
+    def __init__(self, kafka, folder, seed=1, rate=300, timing=QUICK, flaws="", controlled=4):
+        """With any pits `controlled`, the workers have roots."""
         cluster = Cluster.at(kafka.address, next(_prefixes))
         create_topics(cluster, PARTITIONS)
         super().__init__(cluster, folder)
@@ -52,10 +57,18 @@ class Night(Site):
         self._timing = timing
         self._flaws = flaws
         self._is_over = threading.Event()
-        plan = Plan(seed, None, pits=8, tables=1, mishaps=Mishaps(0.01, 0.03, 0.05))
-        self._load = threading.Thread(target=self._play, args=(paced(simulate(plan), rate),))
+        self._roots = ROOTS if controlled else ()
+        self._vaults = Vaults(PARTITIONS)
+        mishaps = Mishaps(0.01, 0.03, 0.05, voids=0.02, adjustments=0.02)
+        events = simulate(Plan(seed, None, PITS, 1, mishaps=mishaps, controlled=controlled))
+        opening = list(islice(events, PITS + controlled))  # Controls and rules, or only rules.
+        self._older_pits = opening[2 * controlled :] if controlled else []
+        batches = paced(chain(opening, events), rate)
+        self._load = threading.Thread(target=self._play, args=(batches,))
 
     def __enter__(self):
+        if self._older_pits:
+            self.start_pits_without_controls(self._older_pits)
         self._load.start()
         return self
 
@@ -73,7 +86,7 @@ class Night(Site):
         env = os.environ | {"FLAWS": self._flaws}
         for name in names:
             self.on_duty[name] = self.start(
-                name, *route, command=FAULTY, timing=self._timing, env=env
+                name, *route, *self._roots, command=FAULTY, timing=self._timing, env=env
             )
         return self.on_duty[names[-1]]
 
@@ -115,16 +128,30 @@ class Night(Site):
         wait_for(has_played_on, "the game servers to publish", 120)
         self.wait_until_settled()
 
+    @contextmanager
+    def holds_waiting(self):
+        """On every partition, holds begin before the block and are resolved after it."""
+        self._publish_surely(self._vaults.hold())
+        yield
+        self._publish_surely(self._vaults.resolve())
+
     def judge(self, read_wallet=None):
         self.stop_play()
-        return super().judge(read_wallet)
+        totals = super().judge(read_wallet)
+        if due := self._vaults.resolutions:
+            paid = {each["id"]: each for each in run("export", "wallet", *self.source).lines}
+            assert [paid.get(each["id"]) for each in due] == due, "a hold was not resolved"
+        return totals
 
     def _play(self, batches):
         for batch in batches:
-            while not self._has_published(batch):
-                time.sleep(0.2)
+            self._publish_surely(batch)
             if self._is_over.is_set():
                 return
+
+    def _publish_surely(self, batch):
+        while not self._has_published(batch):
+            time.sleep(0.2)
 
     def _has_published(self, batch):
         with self.publishing:

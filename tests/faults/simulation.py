@@ -140,9 +140,10 @@ class ScriptedFeed:
 class World:
     """The host of every partition task, and the hand behind every fault."""
 
-    policy, is_restored = Policy(checks_clocks=False), False
+    is_restored = False
 
-    def __init__(self, seed, records, folder, faults=4, fences=True):
+    def __init__(self, seed, records, folder, faults=4, fences=True, roots=()):
+        self.policy = Policy(checks_clocks=False, roots=roots)
         self.random = Random(seed)
         self.records = records
         self.broker = Broker(has_fence_batches=seed % 2)

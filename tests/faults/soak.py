@@ -30,9 +30,10 @@ def soak(folder, seed, is_over, names, timing):
                 for name in random.choices(names, k=FAULTS_PER_NIGHT):
                     if is_over(done()):
                         break
-                    struck = FAULTS[name](night)
-                    night.wait_until_recovered()
-                    recoveries.setdefault(name, []).append(time.monotonic() - struck)
+                    with night.holds_waiting():
+                        struck = FAULTS[name](night)
+                        night.wait_until_recovered()
+                        recoveries.setdefault(name, []).append(time.monotonic() - struck)
                     print(f"{done():4} {name}: {recoveries[name][-1]:.1f} s", flush=True)
                 totals = [sum(pair) for pair in zip(totals, night.judge(), strict=True)]
                 print(f"     judged right: {totals[0]:,} events, {totals[1]:,} instructions so far")

@@ -12,6 +12,7 @@ from random import Random
 
 import pytest
 
+from roundproof_client.connection.clients import partition_of
 from roundproof_ledger.store.store import Store
 from roundproof_schemas.errors import RoundproofError
 from roundproof_services.worker import partition_task, time_slices
@@ -19,12 +20,15 @@ from roundproof_services.worker.policy import Policy
 from roundproof_services.worker.settler import Settler
 from tests.faults.simulation import SOURCE, Record, ScriptedLog, World
 from tests.faults.test_simulation import HERE
+from tests.faults.vaults import hold_two, vault
 from tests.support.cases import as_bytes
 from tests.support.commands import run
+from tests.support.controls import ORIGIN, key
 from tests.support.damage import bytes_in_use, flip, flip_in_text, tables_in
 from tests.support.play import Game
 
 FLIPS_PER_TABLE = int(os.environ.get("FLIPS", "25"))
+BESIDE = next(pit for pit in "uvwxyz" if partition_of(pit, 2) == partition_of(HERE, 2))
 
 
 def before_and_after_a_stop(pit):
@@ -42,15 +46,28 @@ def before_and_after_a_stop(pit):
     return as_bytes(before), as_bytes(game.events)
 
 
+def holds_before_and_after_a_stop(pit):
+    game = vault(pit)
+    win, refund = hold_two(game, "first")
+    before = list(game.events)
+    assert game.resolve(win).said == game.resolve(refund, "forfeit").said == "accepted"
+    return as_bytes(before), as_bytes(game.events)
+
+
 class Stopped:
     """A stopped worker's file, and the topics as it left them."""
 
     def __init__(self, folder, is_of_release_1):
         self.file = folder / "partition-0.ledger"
         before, after = before_and_after_a_stop(HERE)
-        self._records = [Record(at, HERE.encode(), each) for at, each in enumerate(before + after)]
-        self._ledger = []
+        held, resolved = ([], []) if is_of_release_1 else holds_before_and_after_a_stop(BESIDE)
+        values = before + held + after + resolved
+        self._records = [Record(at, None, each) for at, each in enumerate(values)]
+        self._ledger, self._roots = [], ()
         self._ledger = self._serve(self._records[: len(before)]).ledger
+        if held:
+            self._roots = [key(ORIGIN)]
+            self._ledger = self._serve(self._records[: len(before + held)]).ledger
         if is_of_release_1:
             with closing(sqlite3.connect(self.file)) as sql:
                 sql.execute("DROP TABLE checksums")
@@ -67,7 +84,7 @@ class Stopped:
         return broker.ledger[len(self._ledger) :], broker.wallet, broker.error
 
     def _serve(self, records):
-        world = World(0, records, None, faults=0)
+        world = World(0, records, None, faults=0, roots=self._roots)
         broker = world.broker
         broker.ledger, broker.error = list(self._ledger), None
         broker.ledger_end = self._ledger[-1][0] + 2 if self._ledger else 0

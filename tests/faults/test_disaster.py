@@ -21,14 +21,19 @@ from roundproof_sandbox.local_kafka.broker import LocalKafka
 from roundproof_sandbox.processes import free_ports
 from roundproof_sandbox.simulator.casino import Plan, simulate
 from roundproof_schemas.rules import Rules
+from tests.faults.vaults import hold_two, vault
+from tests.support.cases import as_bytes
 from tests.support.commands import COMMAND, run, wait_for
+from tests.support.controls import ORIGIN
+from tests.support.controls import key as key_of
 from tests.support.deliveries import SECRETS, Deliverers
 from tests.support.play import rules
 from tests.support.real_parts import ROOT
-from tests.support.restoring import exported, play
+from tests.support.restoring import exported, play, release
 from tests.support.signed import disputed
 from tests.support.workers import Site
 
+PITS, ROOTED = 2, ("--root", key_of(ORIGIN))
 EXAMPLE = ROOT / "examples" / "wallet"
 OFTEN = rules(progressive__p1_bp={"pair": 100, "two_pair": 200, "straight": 1000})
 """Most rounds take a share of the jackpot, so the order of the tables decides the amounts."""
@@ -54,11 +59,25 @@ def runbook(title, folder, old, new, **renamed):
 
 
 def evening():
-    plan = Plan(rounds=150, pits=2, tables=3, rules=Rules.model_validate(OFTEN))
+    plan = Plan(rounds=150, pits=PITS, tables=3, rules=Rules.model_validate(OFTEN))
     events = list(map(json.loads, simulate(plan)))
     for event in (each for each in events if "operator" in each):
         event |= {"operator": "acme", "player": f"{event['operator']}-{event['player']}"}
     return events
+
+
+def with_a_vault(events):
+    """A pit under controls joins them. The archive has its holds, and the loss takes a release.
+
+    Gives all the events, and the instruction of a hold that nobody resolves before the disaster.
+    """
+    game = vault("vault")
+    (released, _), (waiting, _) = hold_two(game, "r1"), hold_two(game, "r2")
+    archived, middle = len(game.events), len(events) // 2
+    game.resolve(released)
+    hold_two(game, "r3")
+    early, late = game.events[:archived], game.events[archived:]
+    return [*events[:PITS], *early, *events[PITS:middle], *late, *events[middle:]], waiting
 
 
 def table_by_table(events):
@@ -94,7 +113,8 @@ def count_paid(book):
 
 @pytest.mark.parametrize("waits", [True, False], ids=["after the archive", "at once"])
 def test_the_whole_cluster_is_lost(broker, database, book, start, tmp_path, waits):
-    events, archive, key = evening(), tmp_path / "archive.ledger", tmp_path / "audit.key"
+    events, held = with_a_vault(evening())
+    archive, key = tmp_path / "archive.ledger", tmp_path / "audit.key"
     third, prefix = len(events) // 3, f"drill{int(waits)}"
     (tmp_path / "audit.key.pub").write_text(run("keygen", "--name", "audit", "--out", key).out)
     (port,), secret = free_ports(1), tmp_path / "secret"
@@ -112,15 +132,17 @@ def test_the_whole_cluster_is_lost(broker, database, book, start, tmp_path, wait
     def services(site, deliverers):
         follow = "--ledger", archive, "--key", key, "--follow", "--every", "0.2"
         archiver = start(*COMMAND, "archive", *site.source, *follow)
-        return site.start("a"), site.start("b"), archiver, deliverers.start(settings, **gate)
+        workers = site.start("a", *ROOTED), site.start("b", *ROOTED)
+        return *workers, archiver, deliverers.start(settings, **gate)
 
     (tmp_path / "old").mkdir()
     with LocalKafka(tmp_path / "old" / "kafka") as kafka:
         old = Cluster.at(kafka.address, prefix)
         create_topics(old, 3)
         with Site(old, tmp_path / "old") as site, Deliverers(old, tmp_path / "old") as deliverers:
+            site.start_pits_without_controls(as_bytes(events[:PITS]))
             *_, archiver, deliverer = services(site, deliverers)
-            play(site, events[:third])
+            play(site, events[PITS:third])
             first = exported("entries", *site.source)
             wait_for(lambda: "following" in archiver.log.read_text(), "the archiver")
             wait_for(lambda: exported("entries", "--ledger", archive) == first, "the archive")
@@ -165,8 +187,10 @@ def test_the_whole_cluster_is_lost(broker, database, book, start, tmp_path, wait
             for pit, seq in reached.items():
                 again = "--operator", "acme", "--pit", pit, "--from-seq", seq + 1
                 run("redeliver", *site.source, *again)
-        total = len(run("export", "wallet", *site.source).lines)
-        wait_for(lambda: count_paid(book) == total, "every payout")
+        release(site, held)
+        paid = run("export", "wallet", *site.source).lines
+        assert [each["round"] for each in paid if each["kind"] == "release"] == ["r1", "r2"]
+        wait_for(lambda: count_paid(book) == len(paid), "every payout")
         assert balances(book) == owed(site)
         assert differences(book, site, tmp_path) == set()
         assert waits == ("ALARM" not in wallet.log.read_text())
@@ -175,6 +199,7 @@ def test_the_whole_cluster_is_lost(broker, database, book, start, tmp_path, wait
         assert "Verdict: verified" in check()
         trust = "--checkpoint", note, "--trust", tmp_path / "audit.key.pub"
         run("audit", *site.source, "--pit", "pit-1", *trust)
+        run("audit", "--ledger", archive, "--pit", "vault", *ROOTED)
     load.join()
 
 

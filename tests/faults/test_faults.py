@@ -10,7 +10,7 @@ from roundproof_client.connection.clients import admin
 from roundproof_sandbox.local_kafka.broker import LocalKafka
 from roundproof_sandbox.processes import free_ports
 from tests.faults.faults import FAULTS
-from tests.faults.night import Night, broker_behind_relay
+from tests.faults.night import PITS, Night, broker_behind_relay
 from tests.support.commands import wait_for
 from tests.support.workers import configure
 
@@ -39,15 +39,16 @@ def test_no_cent_is_lost_or_doubled(kind, kafka, tmp_path):
         night.hire("a", "b")
         for name in FAULTS:
             if name.startswith(NIGHTS[kind]):
-                FAULTS[name](night)
-                night.wait_until_recovered()
+                with night.holds_waiting():
+                    FAULTS[name](night)
+                    night.wait_until_recovered()
         night.judge()
         if kind == "lost answers":
             assert any("will recover: Kafka did not answer" in each.log for each in night.workers)
 
 
 def test_the_judge_catches_money_doubled_without_fencing(kafka, tmp_path):
-    with Night(kafka, tmp_path, flaws="no_fencing") as night:
+    with Night(kafka, tmp_path, flaws="no_fencing", controlled=0) as night:
         night.hire("a", "b")
         frozen = night.busy_worker()
         night.spring(frozen, "freeze", "before_sends")
@@ -72,7 +73,7 @@ def test_a_ledger_of_nothing_but_an_abort_recovers_and_only_read_committed_hides
         consumer.close()
         return b"".join(values)
 
-    with Night(kafka, tmp_path, rate=1000) as night:
+    with Night(kafka, tmp_path, rate=1000, controlled=PITS) as night:
         wait_for(lambda: len(night.events) > 600, "play")
         night.stop_play()
         (tmp_path / "a.trap").write_text("kill before_commit")
@@ -89,7 +90,7 @@ def test_three_brokers_lose_a_leader_and_the_transaction_coordinator(java, tmp_p
 
     with (
         LocalKafka(tmp_path / "kafka", free_ports(3)) as kafka,
-        Night(kafka, tmp_path, rate=100) as night,
+        Night(kafka, tmp_path, rate=100, controlled=PITS) as night,
     ):
         configure(night.cluster, night.cluster.meters, min_insync_replicas="1")
         worker = night.hire("a")
@@ -99,10 +100,11 @@ def test_three_brokers_lose_a_leader_and_the_transaction_coordinator(java, tmp_p
         for topic in (night.cluster.ledger, "__transaction_state"):
             wait_for(lambda topic=topic: len(leader(topic)["isr_nodes"]) == 3, "three replicas")
             node = kafka.nodes[leader(topic)["leader_id"] - 1]
-            node.process.kill()
-            node.process.wait()
-            time.sleep(0.5)
-            night.wait_until_recovered()
+            with night.holds_waiting():
+                node.process.kill()
+                node.process.wait()
+                time.sleep(0.5)
+                night.wait_until_recovered()
             if topic != "__transaction_state":
                 kafka.start(node)
         night.judge()

@@ -13,12 +13,49 @@ from roundproof_ledger.store.store import Position, Store
 from roundproof_schemas.errors import Unsafe
 from roundproof_services.worker import partition_task, settler, time_slices
 from tests.faults.simulation import Record, ScriptedLog, World
-from tests.support.cases import settled
+from tests.faults.vaults import hold_two, vault
+from tests.support.cases import as_bytes, settled
 from tests.support.commands import run
+from tests.support.controls import ORIGIN, key
 from tests.support.play import Game
 
 SEEDS = [int(os.environ["SEED"])] if "SEED" in os.environ else range(2000)
 HERE, ELSEWHERE = (next(p for p in "abcdef" if partition_of(p, 2) == at) for at in (0, 1))
+
+
+def without_controls():
+    game = Game(HERE)
+    game.play("Ah Kh", "Qh Jh Th 2c 3c", progressive=100, dealer="5d 6d")
+    game.bet("river", 1000)
+    game.again(game.events[-1])
+    game.correct({1: "Ah Kd"})
+    game.void()
+    return game
+
+
+def under_controls():
+    game = vault(HERE)
+    win, refund = hold_two(game, "r1")
+    assert game.adjust(5000, by=[]).said == "not_authorised"
+    assert game.resolve(win).said == "accepted"
+    game.again(game.events[-1])
+    game.void()
+    assert game.resolve(refund, "forfeit").said == "accepted"
+    return game
+
+
+class Script:
+    """A game's events among records that belong elsewhere, and what must come of them."""
+
+    def __init__(self, folder, game, *roots):
+        self.roots = roots
+        ledger = settled(folder, game.events, f"with-{len(roots)}-roots")
+        self.wallet = run("export", "wallet", "--ledger", ledger).raw.splitlines()
+        self.forwards = [b"wrong partition", b"and the last record gives no pit an entry"]
+        values = [(HERE.encode(), each) for each in as_bytes(game.events)]
+        values[7:7] = [(None, b"no pit"), (ELSEWHERE.encode(), self.forwards[0])]
+        values.append((ELSEWHERE.encode(), self.forwards[1]))
+        self.records = [Record(3 * at // 2, *each) for at, each in enumerate(values)]  # With gaps.
 
 
 @pytest.fixture
@@ -28,29 +65,21 @@ def schedule(tmp_path, monkeypatch, caplog):
     monkeypatch.setattr(settler, "TRANSACTION_BYTES", 4000)
     monkeypatch.setattr(time_slices, "SLICE_SECONDS", math.inf)  # A schedule has no clock.
     caplog.set_level(logging.ERROR)
-    game = Game(HERE)
-    game.play("Ah Kh", "Qh Jh Th 2c 3c", progressive=100, dealer="5d 6d")
-    game.bet("river", 1000)
-    game.again(game.events[-1])
-    game.correct({1: "Ah Kd"})
-    game.void()
-    expected = run("export", "wallet", "--ledger", settled(tmp_path, game.events)).raw.splitlines()
-    values = [(HERE.encode(), json.dumps(event).encode()) for event in game.events]
-    values[7:7] = [(None, b"no pit"), (ELSEWHERE.encode(), b"wrong partition")]
-    values.append((ELSEWHERE.encode(), b"and the last record gives no pit an entry"))
-    records = [Record(3 * at // 2, *value) for at, value in enumerate(values)]  # With gaps.
+    scripts = Script(tmp_path, without_controls()), Script(tmp_path, under_controls(), key(ORIGIN))
 
     def run_and_judge(seed, **options):
         for old in (memory / "workers").iterdir():
             old.unlink()
-        world = World(seed, records, memory / "workers", **options)
+        script = scripts[seed // 2 % 2]  # Its lowest bit chooses the broker.
+        records = script.records
+        world = World(seed, records, memory / "workers", roots=script.roots, **options)
         loop.run(world.run())
         entries = [json.loads(data) for _, data in world.broker.ledger]
-        assert world.broker.wallet == expected, "the wallet is wrong"
+        assert world.broker.wallet == script.wallet, "the wallet is wrong"
         assert [each["offset"] for each in entries if "offset" in each] == [
             r.offset for r in records
         ], "a record has no entry, or two"
-        assert [each.value for each in world.broker.forwards] == [values[8][1], values[-1][1]]
+        assert [each.value for each in world.broker.forwards] == script.forwards
         for pit in (HERE, "stray:0"):
             seqs = [entry["seq"] for entry in entries if entry["pit"] == pit]
             assert seqs == list(range(1, len(seqs) + 1))

@@ -11,7 +11,7 @@ from tests.support.real_parts import ROOT
 
 COUNTING = sys.executable, ROOT / "benchmarks" / "peers" / "counting_worker.py"
 MISHAPS = "--retries", 0.02, "--late-bets", 0.03, "--mis-scans", 0.1
-AMENDMENTS = "--voids", 0.2, "--adjustments", 0.1
+AMENDMENTS = "--voids", 0.3, "--adjustments", 0.1
 
 
 def root_in(ran):
@@ -63,7 +63,7 @@ def test_another_seed_can_follow_in_the_same_ledger(tmp_path):
 
 def test_its_key_files_release_a_hold_that_it_left(tmp_path):
     keys, ledger = tmp_path / "keys", tmp_path / "night.ledger"
-    events = run("simulate", "--controls", "--rounds", 12, "--keys", keys).raw
+    events = run("simulate", "--controls", "--keys", keys).raw
     run("settle", "-", "--ledger", ledger, stdin=events)
     hold = run("holds", "list", "--json", "--ledger", ledger).lines[0]
     officers = "--key", keys / "insecure-ana.key", "--key", keys / "insecure-lee.key"

@@ -4,6 +4,7 @@ import json
 
 from roundproof import Publisher, VerdictReader
 from tests.support.commands import by_pit, run
+from tests.support.controls import key_file
 
 
 def play(site, events):
@@ -24,6 +25,12 @@ def archive(site, path, *options, status=0):
 
 def restore(site, *arguments, status=0):
     return run("restore", *arguments, *site.source, status=status)
+
+
+def release(site, held):
+    """The hold that this instruction names, as two officers would."""
+    keys = [f"--key={key_file(site.folder, officer)}" for officer in ("kim", "lee")]
+    return run("holds", "release", held["hold"], "--reason=video", *keys, *site.source, "--yes")
 
 
 def exported(what, *source):

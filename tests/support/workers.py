@@ -127,6 +127,13 @@ class Site:
         self.workers.append(worker)
         return worker
 
+    def start_pits_without_controls(self, events):
+        """No worker with a root would, so one without settles their first events, and leaves."""
+        self.publish(events)
+        worker = self.start("rootless")
+        self.wait_until_settled()
+        assert worker.stop() == 0
+
     def publish(self, events):
         self._publisher = self._publisher or Publisher(
             self.cluster.kafka, prefix=self.cluster.prefix

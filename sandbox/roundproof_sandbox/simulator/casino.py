@@ -34,7 +34,7 @@ class Plan:
     start: datetime = datetime(2026, 3, 1, 20, tzinfo=UTC)
     controlled: int = 0
     """How many of the pits have controls, counted from the first."""
-    held_from: int = 30_000
+    held_from: int = 40_000
     """The least win that they hold, in the base currency. It is low, so a short run has holds."""
 
 

@@ -159,7 +159,7 @@ def test_no_worker_starts_on_half_a_restore(new_site, tmp_path, monkeypatch):
 @pytest.mark.slow
 def test_a_restore_that_is_killed_at_random_moments_ends_the_same(new_site, tmp_path):
     site, chance = new_site(), random.Random(13)
-    ledger = settled(tmp_path, list(simulate(Plan(rounds=60, pits=5))))
+    ledger = settled(tmp_path, list(simulate(Plan(rounds=60, pits=5, controlled=3))))
     small = "from roundproof_services.restore import copies; copies.TRANSACTION_BYTES = 20_000; "
     program = f"{small}from roundproof_cli.main import main; main()"
     command = [COMMAND[0], "-c", program, "restore", ledger, *site.source, "--partitions", "3"]
