@@ -4,6 +4,7 @@ from pathlib import Path
 
 from benchmarks import (
     alarms,
+    controls,
     delivering,
     history,
     latency,
@@ -21,6 +22,7 @@ BENCHMARKS = {
         throughput.worker,
         throughput.audit,
         releases.release_1,
+        controls.controls,
         latency.latency,
         latency.large_close,
         throughput.two_workers,

@@ -10,6 +10,8 @@ from roundproof_sandbox.local_kafka.broker import LocalKafka
 from roundproof_sandbox.simulator.casino import Plan, simulate
 from roundproof_sandbox.simulator.table import Mishaps
 
+MISHAPS = Mishaps(0.002, 0.005, 0.005)
+
 
 class Data:
     def __init__(self, folder: Path, times: int, scale: float) -> None:
@@ -30,7 +32,7 @@ class Data:
     def events(self, count: int, pits: int = 1) -> Path:
         path = self.folder / f"{count}-in-{pits}.jsonl"
         if not path.exists():
-            plan = Plan(rounds=None, pits=pits, tables=6, mishaps=Mishaps(0.002, 0.005, 0.005))
+            plan = Plan(rounds=None, pits=pits, tables=6, mishaps=MISHAPS)
             with path.open("wb") as file:
                 file.writelines(event + b"\n" for event in islice(simulate(plan), count))
         return path
