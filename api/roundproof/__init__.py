@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from roundproof_ledger.embedded import Settled as Settled
     from roundproof_replay.findings import Finding as Finding
     from roundproof_replay.rounds.replay import Replay as Replay
+    from roundproof_replay.view.live import LivePit as LivePit
     from roundproof_schemas.errors import BadInput as BadInput
     from roundproof_schemas.errors import MalformedEvent as MalformedEvent
     from roundproof_schemas.errors import RoundproofError as RoundproofError
@@ -28,6 +29,7 @@ if TYPE_CHECKING:
 _HOMES = {
     "BadInput": "roundproof_schemas.errors",
     "Finding": "roundproof_replay.findings",
+    "LivePit": "roundproof_replay.view.live",
     "MalformedEvent": "roundproof_schemas.errors",
     "Publisher": "roundproof_client.publisher",
     "Receipt": "roundproof_client.publisher",

@@ -31,13 +31,29 @@ from roundproof_schemas.signed.events import (
     SignedRulesPublished,
 )
 from roundproof_schemas.signed.signatures import Signature
+from roundproof_schemas.views import (
+    BestHand,
+    Choice,
+    LineResult,
+    PitView,
+    PlacedBet,
+    PlaceView,
+    PlayerView,
+    RefusedBet,
+    RoundView,
+    StakeLimits,
+    Ticker,
+    Totals,
+)
 from roundproof_schemas.wallet import Instruction, InstructionLine
 
 __all__ = [
+    "BestHand",
     "BetPlaced",
     "BettingClosed",
     "CardsCorrected",
     "CardsDealt",
+    "Choice",
     "Controls",
     "ControlsPublished",
     "Deal",
@@ -48,11 +64,18 @@ __all__ = [
     "Instruction",
     "InstructionLine",
     "JackpotAdjusted",
+    "LineResult",
     "Meter",
     "Officer",
+    "PitView",
+    "PlaceView",
+    "PlacedBet",
     "PlayerAdjusted",
+    "PlayerView",
+    "RefusedBet",
     "RoundClosed",
     "RoundOpened",
+    "RoundView",
     "RoundVoided",
     "Rules",
     "RulesPublished",
@@ -63,5 +86,8 @@ __all__ = [
     "SignedRoundClosed",
     "SignedRoundVoided",
     "SignedRulesPublished",
+    "StakeLimits",
+    "Ticker",
+    "Totals",
     "parse_event",
 ]

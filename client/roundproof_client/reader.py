@@ -109,6 +109,14 @@ class TopicReader:
         """All that is committed so far."""
         yield from self._until(self.ends(), at_most)
 
+    def catch_up(self) -> Iterator[list[Record]]:
+        """The same, for a reader that goes on: what was fetched beyond "now" will come again."""
+        ends = self.ends()
+        yield from self._until(ends)
+        for partition, position in self.positions().items():
+            if position > ends[partition]:
+                self.seek(partition, ends[partition])
+
     def between(self, spans: Mapping[int, range], at_most: int = 500) -> Iterator[Record]:
         """The records at these offsets, unpacked `at_most` at a time. Other partitions are left."""
         ends = {partition: span.stop for partition, span in spans.items() if span}

@@ -82,7 +82,7 @@ def _bet(round: Round, event: BetPlaced) -> Code | None:
     player, bet = round.players.get((event.operator, event.player)), event.bet
     if player is None:
         return _ante(round, event) if bet == "ante" else "no_ante"
-    if code := _choice(round, player, bet):
+    if code := of_choice(round, player, bet):
         return code
     if event.currency != player.currency:
         return "bad_currency"
@@ -115,12 +115,12 @@ def _decision(round: Round, event: DecisionMade) -> Code | None:
     if player is None:
         return "no_ante"
     impossible = "check" if event.bet == "flop" else "fold"
-    return _choice(round, player, event.bet) or (
+    return of_choice(round, player, event.bet) or (
         "not_allowed" if event.action == impossible else None
     )
 
 
-def _choice(round: Round, player: Player, bet: Bet) -> Code | None:
+def of_choice(round: Round, player: Player, bet: Bet) -> Code | None:
     """Whether this player may still make this bet or turn it down."""
     if bet in ANTES_PER_BET:
         if _COMES_AFTER.get(bet, player.seat) not in round.cards:

@@ -14,6 +14,7 @@ from roundproof_schemas.rules import Rules
 from roundproof_schemas.signed.controls import LARGEST_SIGNED_INTEGER, Controls
 from roundproof_schemas.signed.events import SIGNED_MODELS
 from roundproof_schemas.signed.signatures import MAX_SIGNATURES
+from roundproof_schemas.views import PitView, RoundView
 from roundproof_schemas.wallet import Instruction
 
 Schema = dict[str, Any]
@@ -68,6 +69,8 @@ def schema_files() -> dict[str, str]:
         "controls": _narrow_controls(Controls.model_json_schema()),
         "rules": Rules.model_json_schema(),
         "instruction": Instruction.model_json_schema(),
+        "round-view": RoundView.model_json_schema(),
+        "pit-view": PitView.model_json_schema(),
         "meter": Meter.model_json_schema(),
         "entry": TypeAdapter(Entry).json_schema(),
     }

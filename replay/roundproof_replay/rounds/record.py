@@ -68,9 +68,10 @@ def find_pit(store: Store, round_id: str, pit: str | None) -> Head:
 def read_round(store: Store, head: Head, round_id: str) -> RoundRecord:
     """With its rule sets and controls, so that it can be used after the store is closed."""
     entries = store.round_entries(head, round_id)
-    named = {seq: store.entry(head, seq) for seq in rules_named(entries) | controls_named(entries)}
-    terms = rule_sets(named.__getitem__), control_sets(named.__getitem__)
     history = list(store.controls_history(head))
+    seqs = {*rules_named(entries), *controls_named(entries), *history[:1]}
+    named = {seq: store.entry(head, seq) for seq in seqs}
+    terms = rule_sets(named.__getitem__), control_sets(named.__getitem__)
     return RoundRecord(head.pit, round_id, entries, *terms, head.size, controls_history=history)
 
 

@@ -26,8 +26,10 @@ from roundproof_replay.rounds.record import (
 )
 from roundproof_replay.signers import is_signable, signers_of
 from roundproof_replay.trust import Trust
+from roundproof_replay.view.records import view_of
 from roundproof_replay.wording import Words
 from roundproof_schemas.errors import Tampered, Unfinished
+from roundproof_schemas.views import RoundView
 from roundproof_schemas.wallet import Instruction
 
 
@@ -49,6 +51,11 @@ class Replay:
     def instructions(self) -> list[Instruction]:
         """The round's wallet instructions, if it is verified."""
         return [Instruction.model_validate(each) for each in _instructions(self)]
+
+    @property
+    def view(self) -> RoundView | None:
+        """The round's facts, if it is verified."""
+        return view_of(self._record) if self._record and not self.findings else None
 
 
 def replay_round(
@@ -156,6 +163,7 @@ def as_json(replay: Replay) -> dict[str, Any]:
         "findings": [asdict(finding) for finding in replay.findings],
         "scope": [*filter(None, [notice]), *scope_of(replay, say)],
         "instructions": _instructions(replay),
+        "view": view.model_dump(mode="json") if (view := replay.view) else None,
         "signatures": list(_signatures(record)) if record and not replay.findings else [],
         "holds": list(_holds(record)) if record and not replay.findings else [],
     }

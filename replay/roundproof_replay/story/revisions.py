@@ -6,14 +6,16 @@ from datetime import datetime
 from msgspec import structs
 
 from roundproof_engine.payouts import fixed_prize
-from roundproof_engine.poker.hands import best_five, kind_of, strength
 from roundproof_engine.poker.showdown import showdown
 from roundproof_engine.round import Player, PlayerKey, Round
+from roundproof_replay.view.round import RoundViewer
+from roundproof_replay.view.table import board_of, hand_at
 from roundproof_replay.wording import Words
 from roundproof_schemas.display import figure, major_units, money
 from roundproof_schemas.entries import RevisionEntry
-from roundproof_schemas.events import STREETS, Place
-from roundproof_schemas.instructions import Instruction, Line
+from roundproof_schemas.events import Place
+from roundproof_schemas.instructions import Instruction
+from roundproof_schemas.views import LineResult
 
 
 @dataclass(slots=True)
@@ -65,17 +67,17 @@ def name_of(player: PlayerKey) -> str:
 
 
 def explain_revision(
-    round: Round,
+    viewer: RoundViewer,
     at: datetime,
     revision: RevisionEntry,
     instructions: list[Instruction],
     signed: str | None,
     say: Words,
 ) -> RevisionStory:
+    round = viewer.state.round
     base = round.rule_set.rules.base_currency
     unit = base, round.rule_set.rules.currencies[base].decimals
-    payouts = [_payout(round, revision, instruction, say) for instruction in instructions]
-    board = [card for street in STREETS for card in round.cards.get(street, ())]
+    payouts = [_payout(viewer, revision, instruction, say) for instruction in instructions]
     places: list[Place] = ["dealer", *sorted({payout.seat for payout in payouts})]
     awards = [
         say(
@@ -95,9 +97,9 @@ def explain_revision(
         seq=revision.seq,
         at=at,
         signed=signed,
-        board=board if round.status == "closed" else [],
+        board=board_of(round) if round.status == "closed" else [],
         hands=[
-            _hand(round, place, board, say)
+            _hand(round, place, say)
             for place in places
             if place in round.cards and round.status == "closed"
         ],
@@ -119,17 +121,17 @@ def _amount(round: Round, amount: int, currency: str) -> str:
     return money(amount, currency, known.decimals if known else None)
 
 
-def _hand(round: Round, place: Place, board: list[str], say: Words) -> Hand:
+def _hand(round: Round, place: Place, say: Words) -> Hand:
     name = say("place.dealer") if place == "dealer" else say("place.seat", seat=place)
-    seven = [*round.cards[place], *board]
-    if len(seven) < 7:
-        return Hand(place, name, round.cards[place], [], "")
-    kind = say(f"hand.{kind_of(strength(seven))}")
-    return Hand(place, name, round.cards[place], best_five(seven), kind)
+    if "river" in round.cards and (best := hand_at(round, place)):
+        return Hand(place, name, round.cards[place], best.best_five, say(f"hand.{best.kind}"))
+    return Hand(place, name, round.cards[place], [], "")
 
 
-def _payout(round: Round, revision: RevisionEntry, instruction: Instruction, say: Words) -> Payout:
-    key = instruction.operator, instruction.player
+def _payout(
+    viewer: RoundViewer, revision: RevisionEntry, instruction: Instruction, say: Words
+) -> Payout:
+    round, key = viewer.state.round, (instruction.operator, instruction.player)
     player = round.players[key]
     amounts = {name: getattr(instruction, name) for name in ("staked", "returned", "amount")}
     amounts["withheld"] = withheld = instruction.withheld or 0
@@ -146,7 +148,7 @@ def _payout(round: Round, revision: RevisionEntry, instruction: Instruction, say
             line.outcome,
             *_reasoning(round, revision, player, line, say),
         )
-        for line in instruction.lines
+        for line in viewer.results_of(key)
     ]
     return Payout(
         key,
@@ -159,49 +161,36 @@ def _payout(round: Round, revision: RevisionEntry, instruction: Instruction, say
 
 
 def _reasoning(
-    round: Round, revision: RevisionEntry, player: Player, line: Line, say: Words
+    round: Round, revision: RevisionEntry, player: Player, line: LineResult, say: Words
 ) -> tuple[str, str]:
     """The rule that decided a bet, and the sum that gives its return."""
-    rules, bet, outcome = round.rule_set.rules, line.bet, line.outcome
+    rules, prize = round.rule_set.rules, line.prize or ""
     stake, returned = (
         _amount(round, amount, player.currency) for amount in (line.stake, line.returned)
     )
-    if outcome == "lose":
-        lost = f"{bet}_loses" if bet in ("bonus", "progressive") else "dealer_wins"
-        if player.folded and not (bet == "bonus" and rules.bonus.survives_fold):
-            lost = "progressive_folded" if bet == "progressive" else "folded"
-        return say(f"why.{lost}"), returned
-    if outcome == "void":
-        return say("why.void"), returned
-    if bet == "progressive":
-        why, prize = _prize(round, revision, player, line.prize or "", say)
-        with_stake = f" + {say('why.stake', stake=stake)}" * rules.progressive.stake_returned
-        return why, f"{prize}{with_stake} = {returned}"
-    needed = say(f"hand.{rules.ante_pays_from}")
-    if outcome == "push":
-        is_tie = showdown(rules, round.cards, player.seat).streets == "push"
-        return say("why.tie" if is_tie else "why.ante_pushes", needed=needed), returned
-    odds, why = 1, say("why.ante_wins" if bet == "ante" else "why.street_wins", needed=needed)
-    if bet == "bonus":
-        odds = line.returned // line.stake - 1
-        why = say("why.bonus_wins", odds=odds, line=say(f"bonus.{line.prize}"))
-    return why, f"{stake} x {odds} + {say('why.stake', stake=stake)} = {returned}"
+    facts: dict[str, object] = {"needed": say(f"hand.{rules.ante_pays_from}")}
+    odds, with_stake = line.returned // line.stake - 1, f" + {say('why.stake', stake=stake)}"
+    if line.outcome != "win":
+        arithmetic = returned
+    elif line.bet == "progressive":
+        facts["hand"] = say(f"hand.{prize.partition(':')[2]}")
+        won = _prize(round, revision, player, line)
+        arithmetic = f"{won}{with_stake * rules.progressive.stake_returned} = {returned}"
+    else:
+        facts |= {"odds": odds, "line": say(f"bonus.{prize}")} if prize else {}
+        arithmetic = f"{stake} x {odds}{with_stake} = {returned}"
+    return say(f"why.{line.why}", **facts), arithmetic
 
 
-def _prize(
-    round: Round, revision: RevisionEntry, player: Player, name: str, say: Words
-) -> tuple[str, str]:
+def _prize(round: Round, revision: RevisionEntry, player: Player, line: LineResult) -> str:
+    """With its conversion from the base currency."""
     rules = round.rule_set.rules
-    table, _, hand = name.partition(":")
     seat = showdown(rules, round.cards, player.seat)
     prize, _ = fixed_prize(rules.progressive, seat, folded=player.folded)
-    if table == "p1" and seat.p1:
-        share = revision.awards[seat.p1].share
-        table, prize = "p1_topped_up" if prize > share else "p1", max(prize, share)
+    if line.why == "p1" and seat.p1:
+        prize = revision.awards[seat.p1].share
     text = _amount(round, prize, rules.base_currency)
-    if player.currency != rules.base_currency:
-        converted = _amount(
-            round, round.rule_set.converted(prize, player.currency), player.currency
-        )
-        text = f"{converted} ({text} x {rules.currencies[player.currency].multiplier})"
-    return say(f"why.{table}", hand=say(f"hand.{hand}")), text
+    if player.currency == rules.base_currency:
+        return text
+    converted = _amount(round, round.rule_set.converted(prize, player.currency), player.currency)
+    return f"{converted} ({text} x {rules.currencies[player.currency].multiplier})"

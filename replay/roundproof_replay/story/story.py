@@ -5,7 +5,7 @@ from datetime import UTC, datetime, tzinfo
 from typing import Literal
 
 from roundproof_engine.round import Cards, PlayerKey
-from roundproof_ledger.recorded import RecordedEvent, RecordedRound
+from roundproof_ledger.recorded import RecordedEvent
 from roundproof_replay.arrivals import arrival_of, claimed_origin_of
 from roundproof_replay.findings import Finding
 from roundproof_replay.holds import HoldAccounts
@@ -17,6 +17,7 @@ from roundproof_replay.story.amounts import amount_in
 from roundproof_replay.story.events import what_happened, where_cards_differ
 from roundproof_replay.story.holds import HoldStory
 from roundproof_replay.story.revisions import RevisionStory, explain_revision, name_of
+from roundproof_replay.view.round import RoundViewer
 from roundproof_replay.wording import Words
 from roundproof_schemas.entries import EventEntry
 from roundproof_schemas.events import (
@@ -99,7 +100,8 @@ class _StoryBuilder:
         self, record: RoundRecord, say: Words, only: set[PlayerKey] | None, zone: tzinfo
     ) -> None:
         self.story = Story(record.pit, record.round)
-        self.state = RecordedRound(record.pit, record.round, record.rule_sets)
+        self._viewer = RoundViewer(record.pit, record.round, record.rule_sets)
+        self.state = self._viewer.state
         self._control_sets = record.control_sets
         self._holds = HoldAccounts()
         self._say = say
@@ -109,19 +111,16 @@ class _StoryBuilder:
         self._ends_early = ends_early(record)
 
     def take(self, recorded: RecordedEvent) -> None:
-        entry, event, round = recorded.entry, recorded.event, self.state.round
-        is_accepted = entry.verdict == "accepted"
-        shows_all = entry.seq <= self._whole_until
-        silent = self._silent_players(event) if is_accepted and shows_all else []
-        self.state.take(recorded)
-        if is_accepted and isinstance(event, RoundOpened):
+        entry, event = recorded.entry, recorded.event
+        self._viewer.take(recorded, shows_all=entry.seq <= self._whole_until)
+        if entry.verdict == "accepted" and isinstance(event, RoundOpened):
             self.story.opening, self.story.rules = event, entry.rules
         signed = self._who_signed(recorded)
         if self._is_told(player_of(event)):
             self.story.moments.append(self._moment(recorded, signed))
         if isinstance(event, CardsDealt):
             key = "event.timeout_flop" if event.to == "flop" else "event.timeout"
-            for player in silent:
+            for player in filter(self._is_told, self._viewer.timed_out):
                 line = self._say(key, player=name_of(player), bet=self._say(f"bet.{event.to}"))
                 self.story.moments.append(Moment(entry.seq, event.at, None, "timeout", line))
         # Told without the player, a revision would say that it paid them nothing.
@@ -131,7 +130,7 @@ class _StoryBuilder:
                 for each in recorded.instructions
                 if self._is_told((each.operator, each.player))
             ]
-            explained = explain_revision(round, event.at, revision, told, signed, self._say)
+            explained = explain_revision(self._viewer, event.at, revision, told, signed, self._say)
             self.story.revisions.append(explained)
         for posting in self._holds.take(recorded):
             hold_id, owner = posting.account.id, (posting.account.operator, posting.account.player)
@@ -147,15 +146,6 @@ class _StoryBuilder:
 
     def _is_told(self, player: PlayerKey | None) -> bool:
         return player is None or self._only is None or player in self._only
-
-    def _silent_players(self, event: Event) -> list[PlayerKey]:
-        if not isinstance(event, CardsDealt) or event.to not in STREETS:
-            return []
-        return [
-            key
-            for key, player in self.state.round.players.items()
-            if not player.folded and event.to not in player.chosen and self._is_told(key)
-        ]
 
     def _moment(self, recorded: RecordedEvent, signed: str | None) -> Moment:
         entry, event = recorded.entry, recorded.event

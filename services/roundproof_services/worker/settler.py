@@ -35,7 +35,7 @@ from roundproof_services.worker.arrivals import Arrivals
 from roundproof_services.worker.intake import Intake
 from roundproof_services.worker.kafka.log import Incoming, Log, LogTrouble, Outgoing, Transaction
 from roundproof_services.worker.policy import Policy
-from roundproof_services.worker.sweeps import Sweeps, meter_record
+from roundproof_services.worker.sweeps import Sweeps
 from roundproof_services.worker.tally import Tally
 from roundproof_services.worker.time_slices import TimeSlices
 
@@ -108,7 +108,7 @@ class Settler:
         return tally
 
     async def repeat_meters(self) -> None:
-        if meters := self._sweeps.take():
+        if meters := self._sweeps.take(self._next_entry):
             await self._log.send_meters(meters)
             await self._log.commit()
 
@@ -126,7 +126,8 @@ class Settler:
             new = self.store.take_new()
             tally.add(new.entries)
             _add_entries(transaction, new, self._wallet_headers)
-        transaction.meters = [each for pit in tally.pits if (each := meter_record(self.store, pit))]
+        end = self._next_entry + len(transaction.entries)
+        transaction.meters += filter(None, (self._sweeps.meter_of(pit, end) for pit in tally.pits))
         return transaction, tally
 
     async def _check_that_nobody_wrote_before(self, first: int) -> None:

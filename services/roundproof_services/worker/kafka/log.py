@@ -41,7 +41,7 @@ class Transaction:
 
     entries: list[Keyed | Outgoing] = field(default_factory=list)
     instructions: list[Keyed | Outgoing] = field(default_factory=list)
-    meters: list[Keyed] = field(default_factory=list)
+    meters: list[Keyed | Outgoing] = field(default_factory=list)
     forwards: dict[int, list[Outgoing]] = field(default_factory=dict)
     """By the partition of the events topic that they belong on."""
     forward_entries: list[tuple[int, int]] = field(default_factory=list)

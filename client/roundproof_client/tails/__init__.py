@@ -1,0 +1,1 @@
+"""Following one pit on Kafka, without reading its history."""

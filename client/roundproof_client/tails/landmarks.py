@@ -1,0 +1,56 @@
+"""Where the entries lie that say how a pit stands, however long ago they were written.
+
+Workers put these in a header of each meter record. They name events' offsets, and not the ledger
+topic's, because an entry records the first and a worker never learns the second.
+"""
+
+import msgspec
+
+from roundproof_client.reader import Record
+from roundproof_ledger.store.head import Head
+from roundproof_ledger.store.reader import LedgerReader
+from roundproof_schemas.entries import ResultEntry, landing_of
+
+HEADER = "roundproof-landmarks"
+MAX_OPEN_ROUNDS = 1000
+"""With more, the header would be too large to repeat, so readers must read the whole partition."""
+
+
+class Landmark(msgspec.Struct, array_like=True, frozen=True):
+    seq: int
+    landed: int | None = None
+    """The offset at which the event that is this entry, or caused it, was read."""
+
+
+class Landmarks(msgspec.Struct, frozen=True):
+    """All as of `last`."""
+
+    last: Landmark
+    rules: Landmark
+    controls: Landmark | None
+    open_rounds: dict[str, Landmark]
+    """Each one's last entry, oldest round first."""
+
+
+def landmarks_header(store: LedgerReader, head: Head) -> list[tuple[str, bytes]]:
+    def at(seq: int) -> Landmark:
+        entry = store.entry(head, seq)
+        cause = store.entry(head, entry.cause) if isinstance(entry, ResultEntry) else entry
+        landing = landing_of(cause)
+        return Landmark(seq, landing.offset if landing else None)
+
+    if head.rules is None or head.open_rounds > MAX_OPEN_ROUNDS:
+        return []
+    controls = store.controls_of(head)
+    rounds = {each: at(store.last_of(head, each) or 1) for each in store.open_rounds(head.pit)}
+    found = Landmarks(at(head.size), at(head.rules), at(controls) if controls else None, rounds)
+    return [(HEADER, msgspec.json.encode(found))]
+
+
+def landmarks_in(meter: Record) -> Landmarks | None:
+    """None where release 1 or a restore wrote it."""
+    text = dict(meter.headers).get(HEADER)
+    try:
+        return msgspec.json.decode(text, type=Landmarks) if text else None
+    except msgspec.DecodeError:
+        return None
