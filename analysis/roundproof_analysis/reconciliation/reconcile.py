@@ -1,9 +1,8 @@
 """A reconciliation from start to end: read both sides, judge each id, and add up."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
-from dataclasses import dataclass, field
 from decimal import Decimal, localcontext
 from pathlib import Path
 from typing import NamedTuple
@@ -25,24 +24,15 @@ from roundproof_analysis.reconciliation.matching import (
 from roundproof_analysis.reconciliation.movements import Movement, movements_in
 from roundproof_analysis.reconciliation.rollbacks import booked_and_not
 from roundproof_analysis.reconciliation.scales import Scales
+from roundproof_analysis.reconciliation.sources import ReconciliationScope, lines_in
 from roundproof_analysis.reconciliation.worksheet import Worksheet
 from roundproof_ledger.files.text import name_of, opened
-from roundproof_ledger.sources import Progress, Source, reading
+from roundproof_ledger.sources import Progress, Source
 from roundproof_ledger.store.database import plain_errors
-from roundproof_ledger.store.pit_reader import PitReader
 from roundproof_schemas.errors import BadInput
 
 EXACT_DIGITS = 200
 """More than any sum of amounts can have, so that nothing is ever rounded."""
-
-
-@dataclass(frozen=True, slots=True)
-class ReconciliationScope:
-    operator: str
-    window: Window
-    pit: str | None = None
-    decimals: Mapping[str, int] = field(default_factory=dict)
-    """For currencies that no rules know, in which a bet can only be refunded."""
 
 
 class Total(NamedTuple):
@@ -133,17 +123,9 @@ def reconciling(
         with _about(path):  # The header first: a wrong file is refused before the long read.
             tables = tables_in(stack, rereadable(stack, path, stream), dialect)
         decimals, minor = dict(scope.decimals), dialect.in_minor_units
-        with reading(source, scope.pit) as store:
-            if scope.pit and scope.pit not in store.pits():
-                raise BadInput(f"The ledger has no pit {scope.pit}.")
-            for pit in [scope.pit] if scope.pit else store.pits():
-                reader, known = PitReader(store, pit), dict(scope.decimals)
-                worksheet.add_movements(
-                    movements_in(reader, scope.operator, known, progress, in_minor_units=minor)
-                )
-                # Where pits disagree, the finest unit takes the least for noise.
-                decimals |= {code: max(its, decimals.get(code, 0)) for code, its in known.items()}
-        result = Reconciliation(worksheet, scope.window)
+        with lines_in(source, scope, progress) as (window, lines):
+            worksheet.add_movements(movements_in(lines, decimals, in_minor_units=minor))
+        result = Reconciliation(worksheet, window)
         with _about(path):
             table = in_proven_encoding(tables, worksheet.foreign_names)
             result.compare(WalletBook(table, dialect, decimals))

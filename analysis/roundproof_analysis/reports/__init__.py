@@ -6,6 +6,7 @@ from decimal import Decimal
 
 from roundproof_analysis.reports import (
     approvals,
+    contributions,
     cut_off,
     holds,
     jackpot,
@@ -34,6 +35,7 @@ _REPORTS: dict[str, tuple[str, _Rows]] = {
     "cut-off": (cut_off.COLUMNS, cut_off.crossings),
     "holds": (holds.COLUMNS, holds.roll_forward),
     "control-changes": (approvals.SETTING_COLUMNS, approvals.changes_of_controls),
+    "contributions": (contributions.COLUMNS, contributions.by_operator),
 }
 NAMES: tuple[str, ...] = tuple(_REPORTS)
 

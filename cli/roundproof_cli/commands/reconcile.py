@@ -11,7 +11,8 @@ from typer import Argument, Exit, Option, Typer
 from roundproof_analysis import csv_tables
 from roundproof_analysis.reconciliation.book.dialect import Columns, Dialect, Words
 from roundproof_analysis.reconciliation.matching import Window
-from roundproof_analysis.reconciliation.reconcile import ReconciliationScope, reconciling
+from roundproof_analysis.reconciliation.reconcile import reconciling
+from roundproof_analysis.reconciliation.sources import ReconciliationScope
 from roundproof_cli import options
 from roundproof_cli.render import reconciliation
 from roundproof_cli.render.terminal import progress, show, show_bytes, warn
@@ -78,6 +79,7 @@ def reconcile(
     """Compare a wallet's own book with the ledger. Exits 1 where they differ.
 
     A stake is a negative row under its debit id, and a credit a row under its instruction's id.
+    --ledger also takes the operator's statement, from `export statement`.
     """
     if as_json and as_csv:
         raise BadInput("Give --json or --csv, not both.")

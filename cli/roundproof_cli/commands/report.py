@@ -70,6 +70,7 @@ def report(
     cut-off          Every event whose date and arrival lie across the edge
     holds            What each hold withheld, released, forfeited and still holds
     control-changes  Each changed setting of the controls, with its signers
+    contributions    Each operator's payments into the jackpot, and wins from it
     """
     reports.check_name(name)
     if as_json and as_csv:

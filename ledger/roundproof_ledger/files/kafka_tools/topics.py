@@ -8,6 +8,7 @@ _BY_FIELDS = {
     ENTRY: {"seq", "kind", "hash"},
     "a wallet instruction, as in the wallet topic": {"seq", "kind", "lines"},
     "a jackpot's figures, as in the meters topic": {"meter", "contributed", "awarded"},
+    "an operator's statement, which only `reconcile` reads": {"format", "operator", "grace"},
     EVENT: {"id", "type", "at"},
 }
 
