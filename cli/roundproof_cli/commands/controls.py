@@ -9,6 +9,7 @@ from roundproof_analysis.controls.review import control_changes
 from roundproof_analysis.controls.toml import controls_as_toml, first_draft
 from roundproof_cli import options
 from roundproof_cli.approval import approval, carry_out, routed
+from roundproof_cli.publication import say_if_new
 from roundproof_cli.render.controls import change_lines, warning_lines
 from roundproof_cli.render.terminal import progress, show, show_bytes, show_json, warn
 from roundproof_ledger.files.terms import load_controls
@@ -138,6 +139,7 @@ def publish(
         amending_pit(route, pit, may_start=True) as (amendments, terms),
     ):
         pit, current = terms.pit, terms.controls
+        say_if_new(route, amendments, terms)
         if current and not control_changes(current.controls, new) and case is None:
             show(f"Pit {pit} has had these controls since entry {current.seq}: nothing to do.")
             return

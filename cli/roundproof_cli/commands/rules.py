@@ -10,14 +10,16 @@ from roundproof_analysis.mathematics.review import review_of
 from roundproof_analysis.rule_diffs import rule_changes
 from roundproof_analysis.rule_toml import rules_as_toml
 from roundproof_cli import options
-from roundproof_cli.approval import approval, carry_out, routed
+from roundproof_cli.approval import approval, routed
+from roundproof_cli.publication import Publication
 from roundproof_cli.render.rules import difference_lines, review_fields, review_lines, show_bar
 from roundproof_cli.render.terminal import progress, show, show_bytes, show_json
+from roundproof_ledger.files.rates import load_rates
 from roundproof_ledger.files.terms import load_rules
 from roundproof_ledger.files.text import name_of
 from roundproof_schemas.errors import BadInput
 from roundproof_schemas.rules import Rules
-from roundproof_services.amendments.pits import amending_pit, case_for, current_terms
+from roundproof_services.amendments.pits import current_terms
 
 commands = Typer(
     name="rules",
@@ -98,8 +100,12 @@ def check(
     "--reason 'New limits' --requested-by kim --approved-by lee"
 )
 def publish(
-    file: RuleFile,
     reason: options.Reason,
+    file: Annotated[Path | None, Argument(metavar="[FILE]", help="TOML or JSON.")] = None,
+    rates: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="Change only the multipliers, in --pit or else in every pit."),
+    ] = None,
     requested_by: options.RequestedBy = None,
     approved_by: options.ApprovedBy = None,
     key: options.SigningKeys = None,
@@ -112,18 +118,15 @@ def publish(
     yes: options.Yes = False,
 ) -> None:
     """Show what changes, then make these a pit's rules. Rounds that are open keep their own."""
-    new = load_rules(file)
+    if (file is None) == (rates is None):
+        raise BadInput("Give a file of rules, or --rates FILE, but not both.")
     with routed(ledger, kafka, prefix, key, out) as route:
-        fields = {"type": "rules_published", "rules": new.model_dump()}
-        fields |= approval(route, reason, requested_by, approved_by)
-        with amending_pit(route, pit, may_start=True) as (amendments, terms):
-            pit, current = terms.pit, terms.rule_set
-            case = case_for(fields, current) if case is None else case
-            trial = amendments.try_out(case, fields | {"pit": pit})
-            if current and current.rules == new and not trial.is_repeat:
-                show(f"Pit {pit} has had these rules since entry {current.seq}: nothing to do.")
-            else:
-                carry_out(amendments, [trial], yes, out)
+        approved = approval(route, reason, requested_by, approved_by)
+        publication = Publication(route, approved, case, yes, out)
+        if file:
+            publication.of_rules(load_rules(file), pit)
+        elif rates:
+            publication.of_rates(load_rates(rates), pit)
 
 
 def _print(rules: Rules, as_json: bool, *, mark_examples: bool = False) -> None:

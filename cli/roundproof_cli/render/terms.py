@@ -6,6 +6,7 @@ from roundproof_analysis.mathematics.review import review_of
 from roundproof_cli.render.controls import change_lines, warning_lines
 from roundproof_cli.render.rules import difference_lines
 from roundproof_services.amendments.amendments import Trial
+from roundproof_services.amendments.rates import large_moves
 
 
 def new_terms_lines(trial: Trial) -> Iterator[str]:
@@ -13,10 +14,12 @@ def new_terms_lines(trial: Trial) -> Iterator[str]:
     rules = trial.rule_set_before.rules if trial.rule_set_before else None
     controls = trial.controls_before.controls if trial.controls_before else None
     if event.type == "rules_published":
-        if not rules:
-            yield f"Pit {event.pit} has no rules yet, so these start it."
+        which = "has no rules yet, so these start it." if rules is None else "would change so:"
+        yield f"Pit {event.pit} {which}"
         yield from difference_lines(rules, event.rules)
         yield from (f"Warning: {each}" for each in review_of(event.rules).warnings)
+        if rules:
+            yield from (f"Warning: {each}" for each in large_moves(rules, event.rules))
         if controls:
             known = warning_lines(controls, rules)
             yield from (each for each in warning_lines(controls, event.rules) if each not in known)

@@ -3,6 +3,7 @@
 import re
 import tomllib
 import unicodedata
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -23,13 +24,13 @@ def read_toml(path: Path) -> dict[str, Any]:
     return parse_toml(read_small(path, MAX_TOML_BYTES), path)
 
 
-def parse_toml(text: str, path: Path) -> dict[str, Any]:
+def parse_toml(text: str, path: Path, parse_float: Callable[[str], Any] = float) -> dict[str, Any]:
     """Not with tomlkit, which is slower to load and puts a doubled key on the wrong line."""
     text = text.replace("\r\n", "\n").replace("\r", "\n")
     if not text.isascii():
         text = _STRING_COMMENT_OR_OTHER.sub(_as_it_looks, text)
     try:
-        return tomllib.loads(text)
+        return tomllib.loads(text, parse_float=parse_float)
     except (ValueError, RecursionError) as error:
         raise BadInput(f"{path} is not TOML: {error}{_hint(text, str(error))}.") from None
 

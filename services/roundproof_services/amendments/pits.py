@@ -2,17 +2,19 @@
 
 import json
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from difflib import get_close_matches
 from hashlib import sha256
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from roundproof_client.sources import source_at
 from roundproof_engine.controls.control_set import ControlSet
 from roundproof_engine.rule_set import RuleSet
 from roundproof_ledger.sources import Source, reading
 from roundproof_ledger.store.pit_reader import PitReader
 from roundproof_ledger.store.store import Store
-from roundproof_schemas.errors import BadInput
+from roundproof_schemas.errors import BadInput, RoundproofError
 from roundproof_schemas.rules import Rules
 from roundproof_services.amendments.amendments import Amendments, Route, amendments_at
 
@@ -21,6 +23,11 @@ class Terms(NamedTuple):
     pit: str
     rule_set: RuleSet | None = None
     controls: ControlSet | None = None
+
+    @property
+    def is_new(self) -> bool:
+        """A stray event may have given it entries, but nobody has started it."""
+        return not (self.rule_set or self.controls)
 
     @property
     def rules(self) -> Rules | None:
@@ -42,8 +49,25 @@ def amending_pit(
         store = amendments.store
         terms = _terms_of(store, _only_pit(store) if pit is None else pit)
         if not (may_start or store.head(terms.pit)):
-            raise BadInput(f"There is no pit {terms.pit} in this ledger.")
+            raise BadInput(no_such_pit(route, store, terms.pit))
         yield amendments, terms
+
+
+def pits_with_rules(store: Store) -> list[Terms]:
+    return [terms for pit in store.pits() if (terms := _terms_of(store, pit)).rules]
+
+
+def no_such_pit(route: Route, store: Store, pit: str) -> str:
+    """In a sentence, with any near match. The store may hold only the pit that was asked for."""
+    names = [each.pit for each in pits_with_rules(store)]
+    if isinstance(route.place, str) or (route.only_reads and route.place.is_file()):
+        with suppress(RoundproofError):
+            names = [each["pit"] for each in source_at(route.place, route.prefix).meters()]
+    by_lower_case = {name.lower(): name for name in names}
+    near = [by_lower_case[each] for each in get_close_matches(pit.lower(), by_lower_case)]
+    return f"There is no pit {pit} in this ledger." + f" Did you mean {' or '.join(near)}?" * bool(
+        near
+    )
 
 
 def case_for(fields: dict[str, Any], replaced: RuleSet | ControlSet | None) -> str:
@@ -62,7 +86,7 @@ def _terms_of(store: Store, pit: str) -> Terms:
 
 
 def _only_pit(store: Store) -> str:
-    pits = [pit for pit in store.pits() if _terms_of(store, pit) != Terms(pit)]
+    pits = [pit for pit in store.pits() if not _terms_of(store, pit).is_new]
     if len(pits) != 1:
         known = f"the ledger has {', '.join(pits)}" if pits else "no pit has rules yet"
         raise BadInput(f"Name the pit with --pit: {known}.")

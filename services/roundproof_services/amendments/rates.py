@@ -1,0 +1,58 @@
+"""New exchange rates for pits, with nothing else in their rules changed."""
+
+from collections.abc import Iterator
+from decimal import Decimal
+from fractions import Fraction
+
+from pydantic import ValidationError
+
+from roundproof_ledger.files.rates import Rates
+from roundproof_schemas.errors import BadInput
+from roundproof_schemas.rules import Rules
+from roundproof_schemas.validation_errors import about_field
+
+LARGE_MOVE = Fraction(1, 10)
+
+
+def with_rates(pit: str, rules: Rules, rates: Rates) -> Rules:
+    """A rate for a currency that the rules lack is left out: only new rules can add one."""
+    base = rules.base_currency
+    if rates.base not in (None, base) or Decimal(rates.multipliers.get(base, 1)) != 1:
+        raise BadInput(f"Those rates are not per unit of {base}, the base currency of pit {pit}.")
+    if not rates.multipliers.keys() & rules.currencies.keys() - {base}:
+        others = ", ".join(code for code in rules.currencies if code != base)
+        if others:
+            raise BadInput(f"The file has no rate for any currency of pit {pit}: {others}.")
+    fields = rules.model_dump()
+    for code, currency in fields["currencies"].items():
+        if Decimal(new := rates.multipliers.get(code, 0)) not in (
+            0,
+            Decimal(currency["multiplier"]),
+        ):
+            currency["multiplier"] = new
+    try:
+        return Rules.model_validate(fields)
+    except ValidationError as error:
+        first = error.errors(include_url=False)[0]
+        raise BadInput(
+            f"Pit {pit} cannot have those rates: {about_field(first, first['loc'])}."
+        ) from None
+
+
+def notes_on(pit: str, rules: Rules, rates: Rates) -> Iterator[str]:
+    known, given = rules.currencies.keys() - {rules.base_currency}, rates.multipliers.keys()
+    if kept := sorted(known - given):
+        yield f"Pit {pit} keeps its rate for {', '.join(kept)}, which the file does not give."
+    if unused := sorted(given - rules.currencies.keys()):
+        more = f" and {len(unused) - 5} more" * (len(unused) > 5)
+        yield f"Pit {pit} has no {', '.join(unused[:5])}{more}, so those rates are not used."
+
+
+def large_moves(old: Rules, new: Rules) -> Iterator[str]:
+    for code in (code for code in new.currencies if code in old.currencies):
+        before, after = old.currencies[code].multiplier, new.currencies[code].multiplier
+        if abs(move := Fraction(after) / Fraction(before) - 1) > LARGE_MOVE:
+            yield (
+                f"{code} moves by {float(move):+.1%}, from {before} to {after}, which is over 10%. "
+                f"A rate is units of {code} per {new.base_currency}, and not the reverse."
+            )
