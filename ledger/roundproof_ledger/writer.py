@@ -15,7 +15,13 @@ from roundproof_ledger.codec import jackpot_in
 from roundproof_ledger.engines import ENGINES, engine_of
 from roundproof_ledger.entry_builder import KeptRecord
 from roundproof_ledger.first_controls import Roots, check_first_controls
-from roundproof_ledger.recorded import RecordedRound, RuleSets, recorded_events, rule_sets
+from roundproof_ledger.recorded import (
+    RecordedEvent,
+    RecordedRound,
+    RuleSets,
+    recorded_events,
+    rule_sets,
+)
 from roundproof_ledger.round_cache import RoundCache
 from roundproof_ledger.round_links import RoundLinks
 from roundproof_ledger.store.head import Head
@@ -147,11 +153,16 @@ class LedgerWriter:
     def _load_pit(self, head: Head) -> _LoadedPit:
         head.check_whole()
         pit, links = Pit(head.pit), RoundLinks(None)
-        for each in recorded_events(self._store.round_entries(head, None)):
+        if last := self._store.last_of(head, ""):
+            links.add(last, None)
+        kept = [  # Anyone can send any number of the others.
+            entry
+            for entry in self._store.walk_back(head, None, last, "prev")
+            if not isinstance(entry, EventEntry) or RecordedEvent(entry).has_effect
+        ]
+        for each in recorded_events(reversed(kept)):
             entry, text = each.entry, each.entry.text.encode()
-            if each.has_effect:
-                ENGINES[entry.engine].apply(pit, None, each.event, text, each.decision, entry.seq)
-            links.add(each.last_seq, None)
+            ENGINES[entry.engine].apply(pit, None, each.event, text, each.decision, entry.seq)
         jackpot = jackpot_in(head.jackpot).checked(pit.bounds) if head.jackpot else None
         start_from(pit, None, StatedPosition(pit.rule_set, jackpot, head.wallet_seqs))
         return _LoadedPit(head, pit, links, rule_sets(partial(self._store.entry, head)))

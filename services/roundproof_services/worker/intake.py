@@ -1,6 +1,7 @@
 """One record of the events topic becomes entries. No record is dropped, and none stops a pit."""
 
 from collections import deque
+from collections.abc import Iterable
 from itertools import islice
 
 from roundproof_client.connection.clients import partition_of
@@ -16,6 +17,8 @@ from roundproof_services.worker.kafka.log import Incoming, Outgoing, Transaction
 from roundproof_services.worker.time_slices import TimeSlices
 
 RECORDS_PER_STEP = 1000
+PARSED_BYTES_PER_STEP = 128 << 10
+"""One 64 KiB record can take 0.1 s, and nothing else runs until the step is parsed."""
 ENTRY_BYTES = 600
 """Of a usual entry, beside its event's text."""
 ESCAPED_GROWTH = 6
@@ -47,7 +50,7 @@ class Intake:
         writer, arrivals, size = self._writer, self._arrivals, 0
         # Parsing them all first is faster than taking turns with the engine.
         step = min(RECORDS_PER_STEP, 1 + limit // (2 * ENTRY_BYTES))
-        for event in [self._parsed(each) for each in islice(records, step)]:
+        for event in self._first_parsed(islice(records, step)):
             record = records.popleft()
             if not isinstance(event, MalformedEvent) and (event.v != 1 or self._guards_new_pits):
                 event = self._admitted(event, record)
@@ -68,13 +71,21 @@ class Intake:
         transaction.next_event = record.offset + 1
         transaction.size += size
 
+    def _first_parsed(self, records: Iterable[Incoming]) -> list[Event | MalformedEvent]:
+        events, size = [], 0
+        for record in records:
+            events.append(self._parsed(record))
+            if (size := size + len(record.value or b"")) >= PARSED_BYTES_PER_STEP:
+                break
+        return events
+
     def _parsed(self, record: Incoming) -> Event | MalformedEvent:
         if record.value is None:
             return MalformedEvent("it has no value")
         try:
             return parse_event(record.value)
         except MalformedEvent as error:
-            return error.with_traceback(None)
+            return _bare(error)
 
     def _admitted(self, event: Event, record: Incoming) -> Event | MalformedEvent:
         """What the parser cannot know: whether its pit takes it. That is for the pit's worker."""
@@ -87,7 +98,7 @@ class Intake:
         try:
             self._writer.check_version(event, record.value or b"")
         except MalformedEvent as error:
-            return error
+            return _bare(error)
         return event
 
     def _take_malformed(
@@ -128,3 +139,8 @@ class Intake:
         headers.append(self._arrivals.header_for(record))
         transaction.forwards.setdefault(home, []).append(Outgoing(key, record.value, headers))
         self._writer.record_forward(self._stray_ledger, self._arrivals.landing(record), pit, home)
+
+
+def _bare(error: MalformedEvent) -> MalformedEvent:
+    """Without its frames, which can hold 30 MB of the faults of one record."""
+    return type(error)(error.cause, error.field)

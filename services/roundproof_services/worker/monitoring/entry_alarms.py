@@ -145,7 +145,8 @@ def _not_authorised(refused: list[EventEntry]) -> None:
 
 
 def _holds_begun(begun: list[InstructionEntry]) -> None:
-    for entry in begun[:NAMED_HOLDS]:
+    """Wins come first, so that a stranger's refunds cannot crowd them out."""
+    for entry in sorted(begun, key=lambda each: not each.instruction.revision)[:NAMED_HOLDS]:
         message = f"Pit {entry.pit} withholds {hold_in_words(entry.instruction)}."
         raise_alarm("hold_begun", message, pit=entry.pit, seq=entry.seq, hold=entry.instruction.id)
     if (more := len(begun) - NAMED_HOLDS) > 0:
