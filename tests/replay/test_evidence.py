@@ -11,6 +11,7 @@ from roundproof_ledger.codec import salt_of
 from roundproof_replay.wording import phrases
 from tests.support.chaos import PLAYERS, disorderly
 from tests.support.commands import run
+from tests.support.controls import Controlled, sign
 from tests.support.forgery import as_export, exported, resealed
 from tests.support.signed import APPROVED, HOSTILE, Signed, disputed
 
@@ -155,3 +156,21 @@ def test_the_page_stands_alone_and_keeps_text_as_text(lang, words, video, page, 
     assert page.locator(".felt .card").count() == 5 + 3 * (2 + 5)
     assert page.evaluate("document.documentElement.scrollWidth") <= 375
     assert page.pdf().startswith(b"%PDF")
+
+
+def test_a_stranger_cannot_spoil_a_players_evidence_with_an_id_that_is_out_of_sight(tmp_path):
+    game = Controlled(table_keys={})
+    game.open()
+    game.ante()
+    game.ante("bo", 2, id="taken")
+    assert game.send("round_closed", id="taken", by=["kim", "lee"]).said == "id_conflict"
+    assert game.again(sign(game.events[-1], "stranger")).said == "not_authorised"
+    game.void()
+    signed = Signed(tmp_path, game.events)
+    signed.verify(signed.evidence(*ANN))
+
+
+def test_a_version_in_quotes_is_not_said_to_be_only_ever_1(signed):
+    file = signed.evidence()
+    file.write_text(json.dumps(json.loads(file.read_text()) | {"v": "2"}))
+    assert "v: should be a whole number, 1 to 2" in signed.verify(file, status=2).err

@@ -156,6 +156,8 @@ def _read(path: Path) -> _File:
         is_ours = isinstance(fields, dict) and fields.get("format") == FORMAT
         if is_ours and type(fields.get("v")) is int and fields["v"] > NEWEST_VERSION:
             raise Unfinished(f"{path} is evidence of a newer format: upgrade Roundproof.")
+        if is_ours and type(fields.get("v")) is not int:
+            raise ValueError(f"v: should be a whole number, 1 to {NEWEST_VERSION}")
         return _File.model_validate(fields if is_ours else {"format": None})
     except ValidationError as error:
         first = most_telling(error.errors(include_url=False))

@@ -6,6 +6,7 @@ a mis-scan warning, and the refusals below. Everything else is decided as usual.
 
 from msgspec import structs
 
+from roundproof_engine.controls.authority import is_authorised
 from roundproof_engine.decision import Decision
 from roundproof_engine.round import RoundCounts
 from roundproof_ledger.engines import ENGINES
@@ -28,6 +29,11 @@ def with_what_others_caused(
     entry, event = recorded.entry, recorded.event
     if entry.verdict == "refused" and entry.code and entry.code in _others_can_cause(event):
         return ENGINES[entry.engine].refuse(state.pit, state.round, event, entry.code)
+    # The id is another player's, so this repeats an event that never became known.
+    is_no_duplicate = alone.verdict == "duplicate" and alone.code == "id_conflict"
+    controls = state.pit.controls
+    if is_no_duplicate and controls and not is_authorised(controls, state.round, event):
+        return Decision("refused", "not_authorised")
     return structs.replace(alone, warning=entry.warning)
 
 
