@@ -11,7 +11,7 @@ from typer import Exit
 from roundproof_cli import options
 from roundproof_cli.passphrases import load_key
 from roundproof_cli.render.amendments import answer_line, preview_lines
-from roundproof_cli.render.requests import signed_lines
+from roundproof_cli.render.requests import signed_lines, unmasked
 from roundproof_cli.render.terminal import progress, show, write_file
 from roundproof_ledger.store.search_index import CASE
 from roundproof_schemas.errors import BadInput, Unfinished
@@ -57,7 +57,7 @@ def carry_out(amendments: Amendments, tried: list[Trial], yes: bool, out: Path |
         when = f"That was when case {_case_of(trial)} was first made; nothing more is paid."
         show(f"{answer_line(trial.answer)} {when}")
     if fresh:
-        _show(amendments, fresh)
+        show(*map(unmasked, _lines_of(amendments, fresh)))
         if not out and (needs := _needs(fresh)):
             raise BadInput(
                 f"Nothing was sent, since it also needs the signature of {needs}. Give --out FILE, "
@@ -74,15 +74,15 @@ def carry_out(amendments: Amendments, tried: list[Trial], yes: bool, out: Path |
     _conclude(answers, tried)
 
 
-def _show(amendments: Amendments, tried: list[Trial]) -> None:
+def _lines_of(amendments: Amendments, tried: list[Trial]) -> Iterator[str]:
     if signed := [trial for trial in tried if trial.recorded.event.v != 1]:
-        show(*signed_lines(signed))
+        yield from signed_lines(signed)
     for trial in tried:
         if trial.recorded.entry.type in ("rules_published", "controls_published"):
             from roundproof_cli.render.terms import new_terms_lines  # It loads the mathematics.
 
-            show(*new_terms_lines(trial))
-    show(*preview_lines(preview_of(amendments.store, trial) for trial in tried))
+            yield from new_terms_lines(trial)
+    yield from preview_lines(preview_of(amendments.store, trial) for trial in tried)
 
 
 def _write_on(tried: list[Trial], out: Path) -> None:

@@ -28,7 +28,11 @@ def new_passphrase() -> str:
 
 def _given() -> str | None:
     if file := os.environ.get(f"{VARIABLE}_FILE"):
-        return read_small(Path(file), MAX_KEY_FILE_BYTES).rstrip("\r\n")
+        try:
+            return read_small(Path(file), MAX_KEY_FILE_BYTES).rstrip("\r\n")
+        except BadInput as error:  # It may have been set to the passphrase itself.
+            cause = str(error).removeprefix(str(Path(file)))
+            raise BadInput(f"The file that {VARIABLE}_FILE names{cause}") from None
     return os.environ.get(VARIABLE)
 
 

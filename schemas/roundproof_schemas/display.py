@@ -1,7 +1,10 @@
 """Showing users' text and money to people."""
 
+import re
 from decimal import Decimal
 from unicodedata import east_asian_width
+
+PRIVATE_KEY = re.compile(r"PRIVATE\+(?:KEY|LOCKED)\+\S+")
 
 
 def printable(text: str) -> str:

@@ -58,3 +58,10 @@ def test_a_private_key_given_as_a_value_is_refused_and_not_repeated(signed):
     ):
         ran = run(*command, status=2)
         assert secret[-40:-30] not in ran.err + ran.out
+
+
+def test_a_passphrase_given_as_the_name_of_its_file_is_not_repeated(tmp_path, monkeypatch):
+    monkeypatch.setenv(f"{PASSPHRASE}_FILE", "hunter2")
+    error = run("keygen", "--name", "kim", "--out", tmp_path / "key", "--passphrase", status=2).err
+    assert f"{PASSPHRASE}_FILE names cannot be read" in error
+    assert "hunter2" not in error

@@ -14,6 +14,8 @@ def preview_lines(previews: Iterable[Preview]) -> Iterator[str]:
     for preview in previews:
         code = preview.answer.code
         would = f"be refused ({code})" if code else "be accepted"
+        if preview.answer.verdict == "duplicate":
+            would = "be a duplicate, and change nothing"
         warning = f" Warning: {preview.warning}." if preview.warning else ""
         yield f"{_subject(preview.answer)}: {preview.type} would {would}.{warning}"
         for change in preview.wallets:

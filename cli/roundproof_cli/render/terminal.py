@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from roundproof_schemas.display import printable, width_of
+from roundproof_schemas.display import PRIVATE_KEY, printable, width_of
 from roundproof_schemas.errors import BadInput
 
 QUIET_SECONDS = 2
@@ -20,7 +20,8 @@ def show(*lines: str) -> None:
 
 
 def warn(line: str) -> None:
-    print(printable(line), file=sys.stderr, flush=True)
+    """An error quotes what it was given, which may be a key that went to the wrong flag."""
+    print(printable(PRIVATE_KEY.sub("(a private key)", line)), file=sys.stderr, flush=True)
 
 
 def show_json(value: object) -> None:

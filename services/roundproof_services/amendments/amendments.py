@@ -28,9 +28,10 @@ from roundproof_ledger.writer import LedgerWriter
 from roundproof_replay.findings import CheckVerdict
 from roundproof_replay.rounds.replay import replay_in
 from roundproof_schemas import entry_models
+from roundproof_schemas.display import PRIVATE_KEY
 from roundproof_schemas.entries import EventEntry
 from roundproof_schemas.errors import BadInput, BrokenInvariant, MalformedEvent
-from roundproof_schemas.events import Event, round_of
+from roundproof_schemas.events import APPROVED_TYPES, Approval, Event, round_of
 from roundproof_schemas.parsing import event_bytes, parse_event
 from roundproof_schemas.signed.events import SignedEvent
 from roundproof_services.amendments.signatures import Standing, as_if_signed, standing_of
@@ -83,6 +84,8 @@ class Amendments:
         self._writer = LedgerWriter(store)
         self._route = route
         self._replays: dict[tuple[str, str], CheckVerdict] = {}
+        self._voided: dict[tuple[str, int], str | None] = {}
+        """The round, by pit and `seq`. A case of many rounds would read each void for each."""
 
     def state_of(self, pit: str) -> Pit:
         return self._writer.state_of(pit) if self._writer.has_pit(pit) else Pit(pit)
@@ -91,6 +94,8 @@ class Amendments:
         """A new event, which is signed if its pit has controls or it brings the first."""
         if not case.strip():
             raise BadInput("The case must not be blank.")
+        if any(map(PRIVATE_KEY.search, [case, *(fields[name] for name in Approval.model_fields)])):
+            raise BadInput("A private key must never go into the ledger. Give its file as --key.")
         route, pit = self._route, self.state_of(fields["pit"])
         stamp: dict[str, Any] = {"v": 1, "id": CASE + case, "at": datetime.now(UTC)}
         if controls := pit.controls:
@@ -159,15 +164,22 @@ class Amendments:
         return self._replays.get(key)
 
     def _earlier(self, event: Event) -> RecordedEvent | None:
-        reader = PitReader(self.store, event.pit)
+        reader, round_id = PitReader(self.store, event.pit), round_of(event)
+        voided = self._voided if event.type == "round_voided" else {}
         for seq in self.store.case_entries(event.pit, event.id):
+            if voided.get((event.pit, seq), round_id) != round_id:
+                continue
             earlier = next(reader.events(seq))
             if not earlier.has_effect:
                 continue
-            first = earlier.event
-            if round_of(first) != round_of(event) and first.type == event.type == "round_voided":
-                continue  # One case may void many rounds.
-            if _details(first) != _details(event):
+            first = earlier.entry
+            if first.type == event.type == "round_voided":
+                voided[event.pit, seq] = first.round
+                if first.round != round_id:
+                    continue  # One case may void many rounds.
+            if first.type not in APPROVED_TYPES and first.round != round_id:
+                continue  # Anyone can send that, and it does not keep this id from being paid.
+            if _details(earlier.event) != _details(event):
                 raise BadInput(
                     f"Case {event.id.removeprefix(CASE)} was {earlier.entry.verdict} as entry "
                     f"{seq} of pit {event.pit}, with other details. Nothing more was done: this "

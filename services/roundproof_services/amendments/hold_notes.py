@@ -13,6 +13,7 @@ from roundproof_engine.jackpot import SCALE
 from roundproof_engine.pit import Pit
 from roundproof_ledger.store.pit_reader import PitReader
 from roundproof_schemas.display import money
+from roundproof_schemas.entries import InstructionEntry
 from roundproof_services.amendments.amendments import Trial
 
 
@@ -28,6 +29,8 @@ def hold_notes(reader: PitReader, trial: Trial) -> Iterator[str]:
             warning = "" if trial.replay_before == "verified" else "WARNING: "
             yield f"{warning}The round's replay verdict is {trial.replay_before}."
         hold = find_hold(reader, event.hold)
+        if hold and not hold.is_of_a_win and event.action == "release":
+            yield from _about_a_refund(reader, hold)
         share = meter_share_in(reader, hold, seq) if hold else None
         if hold and share and event.action == "forfeit" and recorded.results:
             yield _giving_back(pit, share, hold.amount)
@@ -39,6 +42,18 @@ def hold_notes(reader: PitReader, trial: Trial) -> Iterator[str]:
                     f"{_in_base(pit, share.base)}. This takes that share back by itself, so a "
                     "jackpot adjustment that gave it back would now count twice: reverse it."
                 )
+
+
+def _about_a_refund(reader: PitReader, hold: HoldView) -> Iterator[str]:
+    """A bet that was made up replays as `verified` too."""
+    begun = reader.entry_at(hold.row.begun)
+    if isinstance(begun, InstructionEntry):
+        refund = begun.instruction
+        yield (
+            f"WARNING: this is no win, but the refund of a refused bet ({refund.reason}), which "
+            f"anyone could have published. Ask {refund.operator} whether its debit "
+            f"{refund.lines[0].debit} took that amount."
+        )
 
 
 def _beside_an_adjustment(hold: HoldView) -> str:

@@ -67,7 +67,8 @@ def _wallet_change(
     if paid.kind == "adjustment":
         rounds = find(store, Query(paid.pit, paid.operator, paid.player), newest_first=True)
         play = next((each for each in rounds if each.round == paid.round), None)
-    before = _returned_before(reader, entry) if paid.hold else paid.returned - paid.amount
+    is_withholding = paid.hold and paid.revision
+    before = _returned_before(reader, entry) if is_withholding else paid.returned - paid.amount
     return WalletChange(
         f"{paid.operator}/{paid.player}", (paid.currency, decimals), paid, before, play
     )

@@ -30,10 +30,7 @@ def standing_of(
     useful = _useful_keys(controls, event)
     for key in ours - useful:
         raise BadInput(_why_useless(controls, event, key))
-    has = [
-        name_of(key) if key in useful else f"{name_of(key)} (with a key that does not count)"
-        for key in sorted(event.signers - ours)
-    ]
+    has = [_signer(controls, key, useful) for key in sorted(event.signers - ours)]
     return Standing(has, _needs(controls, event, needs_root))
 
 
@@ -42,6 +39,15 @@ def as_if_signed(controls: ControlSet | None, event: SignedEvent) -> SignedEvent
     keys = event.signers | _useful_keys(controls, event)
     signatures = tuple(Signature.model_construct(key=key, sig="") for key in keys)
     return event.model_copy(update={"signatures": signatures})
+
+
+def _signer(controls: ControlSet | None, key: str, useful: set[str]) -> str:
+    """Anyone can make a key with an officer's name, and list it in controls of their own."""
+    if key not in useful:
+        return f"{name_of(key)} (with a key that does not count)"
+    if controls and key not in controls.officers:
+        return f"{name_of(key)} (with a key that is new in these controls, and no officer's yet)"
+    return name_of(key)
 
 
 def _needs(controls: ControlSet | None, event: SignedEvent, needs_root: bool) -> list[str]:
