@@ -24,6 +24,27 @@ def test_it_shows_what_would_change_and_acts_only_on_a_yes(signed):
     run("audit", *signed.source)
 
 
+def test_a_void_says_what_each_player_was_holding(tmp_path):
+    game = Game()
+    game.open()
+    for seat, player in enumerate(("ann", "bo", "cy"), 1):
+        game.ante(player, seat)
+        game.bet("progressive", 100, player)
+        game.bet("bonus", 100, player)
+    game.close_betting()
+    for seat, cards in enumerate(("Ah Kh", "2c 2d", "As Ac"), 1):
+        game.deal(seat, cards)
+    game.bet("flop", 2000)
+    game.bet("flop", 2000, "bo")
+    game.deal("flop", "Qh Jh Th")
+    void = "void", "r1", "--ledger", settled(tmp_path, game.events), "--case", "c", *APPROVED
+    lines = [" ".join(line.split()) for line in run(*void, status=2).out.splitlines()]
+    assert "acme/ann Ah Kh royal flush on the flop ante, bonus, progressive, flop" in lines
+    assert "acme/cy As Ac pair on the flop ante, bonus, progressive timed out" in lines
+    reached = [line.partition("reaches ")[2].partition(".")[0] for line in lines if "WARN" in line]
+    assert reached == ["ak_suited and p1:royal_flush_on_flop", "tt_to_22"]
+
+
 def test_a_case_pays_once(signed):
     pay = *PAY, *signed.source, "--yes", "--case"
     run(*pay, "c1", "--amount", 1050)

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
+from roundproof_cli.render.holdings import holding_lines
 from roundproof_cli.render.terminal import columns
 from roundproof_schemas.display import figure, money
 from roundproof_services.amendments.amendments import Answer
@@ -23,6 +24,7 @@ def preview_lines(previews: Iterable[Preview]) -> Iterator[str]:
         yield from (_single(each) for each in preview.wallets if not each.instruction.revision)
         if revised := [each for each in preview.wallets if each.instruction.revision]:
             yield from _revised(revised)
+        yield from holding_lines(preview.holdings)
         for jackpot in preview.jackpots:
             yield from _jackpot(jackpot)
         yield from (f"  {note}" for note in preview.notes)

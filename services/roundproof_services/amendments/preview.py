@@ -12,6 +12,7 @@ from roundproof_schemas.entries import InstructionEntry
 from roundproof_schemas.instructions import Instruction
 from roundproof_services.amendments.amendments import Answer, Trial
 from roundproof_services.amendments.hold_notes import hold_notes
+from roundproof_services.amendments.holdings import Holding, holdings_in
 
 Unit = tuple[str, int | None]
 """A currency and its decimals. A refused bet may be in one that the rules do not know."""
@@ -39,13 +40,17 @@ class Preview(NamedTuple):
     wallets: list[WalletChange]
     jackpots: list[JackpotChange]
     notes: list[str]
+    holdings: list[Holding]
+    """Of a void."""
 
 
 def preview_of(store: Store, trial: Trial) -> Preview:
     entry, pit = trial.recorded.entry, trial.pit
     reader = PitReader(store, entry.pit)
     notes = list(hold_notes(reader, trial)) if trial.controls_before else []
-    preview = Preview(trial.answer, entry.type, entry.warning, [], [], notes)
+    voided = trial.recorded.revision if entry.type == "round_voided" else None
+    holdings = holdings_in(store, entry.pit, voided.round) if voided else []
+    preview = Preview(trial.answer, entry.type, entry.warning, [], [], notes, holdings)
     for result in trial.recorded.results:
         if isinstance(result, InstructionEntry):
             decimals = pit.decimals.get(result.instruction.currency)
