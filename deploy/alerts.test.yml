@@ -94,6 +94,26 @@ tests:
           - exp_labels: { severity: page, job: r, operator: bolt }
             exp_annotations: { summary: Nothing is delivering to bolt. }
 
+  - name: two players set aside until they are paid, and a name that two deliverers both miss
+    interval: 1m
+    input_series:
+      - { series: 'roundproof_delivery_set_aside_players{job="r",operator="acme"}', values: 0 2 0 }
+      - { series: 'roundproof_delivery_unaddressed{job="r",instance="a",operator="ACME"}', values: _ 1 stale }
+      - { series: 'roundproof_delivery_unaddressed{job="r",instance="b",operator="ACME"}', values: _ 1 stale }
+    alert_rule_test:
+      - eval_time: 1m
+        alertname: RoundproofSetAside
+        exp_alerts:
+          - exp_labels: { severity: page, job: r, operator: acme }
+            exp_annotations: { summary: "Players of acme whose payouts are set aside: 2." }
+      - eval_time: 1m
+        alertname: RoundproofOperatorWithoutAddress
+        exp_alerts:
+          - exp_labels: { severity: page, job: r, operator: ACME }
+            exp_annotations: { summary: "Instructions wait for ACME, which has no address." }
+      - { eval_time: 2m, alertname: RoundproofSetAside, exp_alerts: [] }
+      - { eval_time: 2m, alertname: RoundproofOperatorWithoutAddress, exp_alerts: [] }
+
   - name: payouts that wait for a stalled archive
     interval: 1m
     input_series:

@@ -117,6 +117,18 @@ groups:
         annotations:
           summary: "The players of {{ $labels.operator }} are not being paid."
 
+      - alert: RoundproofSetAside
+        expr: max by (job, operator) (roundproof_delivery_set_aside_players) > 0
+        labels: { severity: page }
+        annotations:
+          summary: "Players of {{ $labels.operator }} whose payouts are set aside: {{ $value }}."
+
+      - alert: RoundproofOperatorWithoutAddress
+        expr: max by (job, operator) (roundproof_delivery_unaddressed) == 1
+        labels: { severity: page }
+        annotations:
+          summary: "Instructions wait for {{ $labels.operator }}, which has no address."
+
       - alert: RoundproofPayoutsWaitForArchive
         expr: max by (job, operator) (roundproof_delivery_archive_wait_seconds) > 30
         labels: { severity: page }

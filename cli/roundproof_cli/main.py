@@ -22,8 +22,8 @@ COMMANDS = (
     "demo", "settle", "reindex", "publish", "simulate", "worker", "status", "kafka", "topics",
     "jackpot", "export", "find", "replay", "audit", "archive", "restore", "keygen", "checkpoint",
     "evidence", "verify", "void", "correct", "adjust", "jackpot-adjust", "holds", "approve",
-    "deliver", "redeliver", "wallet-check", "reconcile", "console", "report", "watch", "rules",
-    "controls",
+    "deliver", "redeliver", "write-offs", "wallet-check", "reconcile", "console", "report",
+    "watch", "rules", "controls",
 )  # fmt: skip
 """In the order of the help. Each is in the module of its name, unless it shares one."""
 SHARED_MODULES = {"void": "amend", "correct": "amend", "adjust": "amend", "redeliver": "deliver"}

@@ -1,9 +1,11 @@
 """A wallet's book on PostgreSQL. Each call is one transaction, and is safe to repeat."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
 import psycopg
+from debit_check import mismatch
 
 from roundproof import WalletPosition
 from roundproof.models import Instruction
@@ -23,6 +25,10 @@ class Conflict(Refused):
     """Two things claim one id or one `seq`, so a person must look."""
 
 
+class NotDebited(Refused):
+    """An instruction pays for a bet that this wallet did not debit."""
+
+
 class Book:
     """One connection, for one thread. Any number of books may share a database."""
 
@@ -37,18 +43,26 @@ class Book:
             self.db.execute("SELECT pg_advisory_xact_lock(1)")  # Two wallets may start at once.
             self.db.execute(Path(__file__).with_name("schema.sql").read_bytes())
 
-    def apply(self, instruction: Instruction, position: WalletPosition | None = None) -> None:
+    def apply(
+        self,
+        instruction: Instruction,
+        position: WalletPosition | None = None,
+        *,
+        check_debits: bool = False,
+    ) -> None:
         """Whatever its kind, and whatever the balance: what is not there becomes debt."""
         account = Account(instruction.operator, instruction.player, instruction.currency)
         with self.db.transaction():
             self._lock(account)
-            if self._move("instruction", instruction.id, account, instruction.amount):
-                self._store(instruction)
-            else:
-                self._check_repeat(instruction)
-            self._check_awaited(instruction)
-            if position:
+            is_checked = check_debits and self._find("instruction", instruction.id, account) is None
+            why_not = mismatch(self.db, instruction) if is_checked else None
+            if not why_not:
+                self._pay(instruction, account)
+            self._check_awaited(instruction)  # Even a rejected one has come, so others may follow.
+            if position and not why_not:
                 self._advance(position)
+        if why_not:
+            raise NotDebited(why_not)
 
     def deposit(self, id: str, account: Account, amount: int) -> None:
         with self.db.transaction():
@@ -63,6 +77,24 @@ class Book:
                 raise Refused(f"Debit {id!r} was rolled back.")
             if self._move("debit", id, account, -_positive(stake)) and stake > net:
                 raise Refused(f"The balance does not cover debit {id!r}.")
+
+    def debit_bets(
+        self, id: str, account: Account, pit: str, round: str, stakes: Mapping[str, int]
+    ) -> None:
+        """A `debit` that says what it is for, such as `{"ante": 1000, "bonus": 100}`."""
+        rows = {(pit, round, bet, _positive(stake)) for bet, stake in stakes.items()}
+        key = id, account.operator
+        with self.db.transaction():
+            self.debit(id, account, sum(stakes.values()))
+            query = "SELECT pit, round, bet, stake FROM stakes WHERE (debit, operator) = (%s, %s)"
+            known = set(self.db.execute(query, key))
+            if known and known != rows:
+                raise Conflict(f"The debit {id!r} is known, for other bets.")
+            self.db.cursor().executemany(
+                """INSERT INTO stakes (debit, operator, pit, round, bet, stake)
+                   VALUES (%s, %s, %s, %s, %s, %s)""",
+                [(*key, *row) for row in rows - known],
+            )
 
     def roll_back(self, id: str, account: Account) -> None:
         """For a debit that is not published. If this overtakes its debit, the debit is refused."""
@@ -81,6 +113,12 @@ class Book:
         """Only inside the transaction that records why."""
         query = "UPDATE accounts SET net = net + %s WHERE (operator, player, currency) = (%s,%s,%s)"
         self.db.execute(query, (amount, *account))
+
+    def _pay(self, instruction: Instruction, account: Account) -> None:
+        if self._move("instruction", instruction.id, account, instruction.amount):
+            self._store(instruction)
+        else:
+            self._check_repeat(instruction)
 
     def _lock(self, account: Account) -> int:
         """Opens the account if it is new, holds it until the commit, and gives its net figure."""

@@ -15,7 +15,7 @@ from pathlib import Path
 from urllib.parse import parse_qsl, urlsplit
 
 import psycopg
-from book import Account, Book, Conflict, Refused
+from book import Account, Book, Conflict, NotDebited, Refused
 from pydantic import TypeAdapter, ValidationError
 from standardwebhooks import Webhook, WebhookVerificationError
 
@@ -35,6 +35,8 @@ class Handler(BaseHTTPRequestHandler):
     database: str
     operator: str
     webhook: Webhook
+    checks_debits: bool
+    test_player: str | None
 
     @cached_property
     def book(self) -> Book:
@@ -58,7 +60,8 @@ class Handler(BaseHTTPRequestHandler):
         if any(each.operator != self.operator for each in instructions):
             return 403, {"error": f"This is the wallet of operator {self.operator}."}
         for instruction in instructions:  # A refusal ends the batch; what came before it stays.
-            self.book.apply(instruction)
+            is_checked = self.checks_debits and instruction.player != self.test_player
+            self.book.apply(instruction, check_debits=is_checked)
         return 200, {}  # Only after the commit: a 2xx is never sent again.
 
     def balance(self, _: bytes) -> Answer:
@@ -86,6 +89,9 @@ class Handler(BaseHTTPRequestHandler):
         except Conflict as conflict:
             self.log_error("ALARM instruction_conflict: %s", conflict)
             return 422, {"error": str(conflict)}  # Not 409, which `deliver` retries for ever.
+        except NotDebited as refusal:
+            self.log_error("ALARM not_debited: %s", refusal)
+            return 422, {"error": str(refusal)}
         except (Refused, psycopg.DataError) as error:
             return 422, {"error": str(error)}
         except psycopg.OperationalError:
@@ -112,7 +118,10 @@ if __name__ == "__main__":
     parser.add_argument("--operator", required=True)
     parser.add_argument("--secret-file", required=True, type=Path)
     parser.add_argument("--port", required=True, type=int)
+    parser.add_argument("--check-debits", action="store_true", help="reject bets never debited")
+    parser.add_argument("--test-player", help="on staging: exempt the player of wallet-check")
     options = parser.parse_args()
+    Handler.checks_debits, Handler.test_player = options.check_debits, options.test_player
     Handler.database, Handler.operator = options.database, options.operator
     try:
         Handler.webhook = Webhook(options.secret_file.read_text().strip())

@@ -22,6 +22,19 @@ CREATE TABLE IF NOT EXISTS movements (
     FOREIGN KEY (operator, player, currency) REFERENCES accounts
 );
 
+CREATE INDEX IF NOT EXISTS movements_of_a_player ON movements (operator, player);
+
+-- The bets that each debit pays for, where the game server named them.
+CREATE TABLE IF NOT EXISTS stakes (
+    debit    text,
+    operator text,
+    bet      text,
+    pit      text NOT NULL,
+    round    text NOT NULL,
+    stake    bigint NOT NULL,
+    PRIMARY KEY (debit, operator, bet)
+);
+
 -- What each instruction said, to tell a repeat from a conflict. The movements of an earlier version
 -- of this wallet have no row here. The content is text, because jsonb cannot hold every string.
 CREATE TABLE IF NOT EXISTS instructions (

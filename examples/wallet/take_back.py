@@ -58,6 +58,13 @@ def take_back(
     return len(taken)
 
 
+def await_from(book: Book, pit: str, operator: str, seq: int) -> None:
+    """For when the awaited instruction will not come first, being set aside or written off."""
+    query = "UPDATE awaited SET seq = %s WHERE (pit, operator) = (%s, %s) AND seq <= %s"
+    if not book.db.execute(query, (seq, pit, operator, seq)).rowcount:
+        raise Refused(f"Pit {pit!r} awaits no seq up to {seq}.")
+
+
 def _check_older(
     book: Book, pit: str, operator: str, seq: int, older: Collection[str] | None
 ) -> None:
@@ -86,13 +93,19 @@ if __name__ == "__main__":
     parser.add_argument("--database", required=True, help="such as dbname=wallet")
     parser.add_argument("--pit", required=True)
     parser.add_argument("--operator", required=True)
-    parser.add_argument("--seq", required=True, type=int, help="the last that was restored, or 0")
+    what = parser.add_mutually_exclusive_group(required=True)
+    what.add_argument("--seq", type=int, help="the last that was restored, or 0")
+    what.add_argument("--await-seq", type=int, help="afterwards: the first that will be sent")
     parser.add_argument("--older", nargs="*", metavar="ID", help="lost, and stored without a seq")
     options = parser.parse_args()
     try:
         with closing(Book(options.database)) as book:
             book.create_tables()
-            count = take_back(book, options.pit, options.operator, options.seq, options.older)
+            if options.seq is None:
+                await_from(book, options.pit, options.operator, options.await_seq)
+                print(f"Pit {options.pit!r} now awaits seq {options.await_seq}.")
+            else:
+                count = take_back(book, options.pit, options.operator, options.seq, options.older)
+                print(f"Instructions taken back: {count}.")
     except (Refused, psycopg.Error) as error:
         sys.exit(str(error))
-    print(f"Instructions taken back: {count}.")

@@ -32,6 +32,9 @@ Alarm = Literal[
     "delivery_parked",
     "delivery_failing",
     "instruction_repeated",
+    "instruction_set_aside",
+    "instruction_written_off",
+    "operator_without_address",
 ]
 
 _log = logging.getLogger("roundproof.alarm")

@@ -13,7 +13,7 @@ from roundproof_client.restored.headers import is_copy
 from roundproof_client.topics import Topic, find_topics
 from roundproof_client.transactions import ends_of
 from roundproof_schemas.entries import landing_of
-from roundproof_services.delivery.requests import deliveries
+from roundproof_services.delivery.report import delivery_report
 
 COUNTED_EXACTLY = 2_000
 """A longer lag is given in offsets, of which commit markers take a few."""
@@ -32,7 +32,7 @@ def status(cluster: Cluster) -> dict[str, Any]:
         | {"jackpot": {name: meter[name] for name in meter if name not in _NOT_JACKPOT}}
         for meter in latest_meters(cluster)
     ]
-    return {"pits": pits, "partitions": partitions, "deliveries": deliveries(cluster)}
+    return {"pits": pits, "partitions": partitions} | delivery_report(cluster)
 
 
 _NOT_JACKPOT = ("v", "pit", "seq", "open_rounds")

@@ -27,11 +27,16 @@ from roundproof_client.connection.cluster import Cluster
 from roundproof_client.topics import create_topics
 from roundproof_sandbox.local_kafka.broker import LocalKafka
 from roundproof_sandbox.processes import free_ports
-from roundproof_services.delivery.bookmarks import Bookmark, Bookmarks, SeqsCopy
+from roundproof_services.delivery.bookmarks import Bookmarks
+from roundproof_services.delivery.notes import Copy
+from roundproof_services.delivery.progress import Bookmark
 from roundproof_services.delivery.sequencing import Seqs
+from roundproof_services.delivery.write_offs import WriteOff, read_write_offs, store_write_offs
 from tests.support.cases import events_of, settled
 from tests.support.certificates import make_certificates
 from tests.support.commands import COMMAND, run, wait_for
+from tests.support.deliveries import for_players
+from tests.support.play import APPROVAL
 from tests.support.real_parts import ROOT
 from tests.support.signed import disputed
 from tests.support.workers import Worker
@@ -121,9 +126,18 @@ def test_each_role_can_do_its_work_and_no_secret_reaches_a_log(sign_in, tmp_path
         sign_in("deliverer")
         with closing(Bookmarks(Cluster.at(None))) as bookmarks:
             seqs = {0: Seqs(0, {"main": 1})}
-            copy = bookmarks.write_seqs("acme", seqs, sparing=SeqsCopy())
+            copy = bookmarks.write_seqs("acme", seqs, sparing=Copy())
             assert bookmarks.read_seqs("acme", copy) == seqs
             bookmarks.write("acme", Bookmark({0: 0}, "for the test"))
+        sign_in("cashier")
+        names = {"operator": "acme", "id": "main-1", "at": "2026-03-01T20:00:00Z", "answer": None}
+        write_off = WriteOff(**names | APPROVAL, instruction=for_players("a")[0].decode())
+        assert store_write_offs(Cluster.at(None), [write_off]) == [write_off]
+        sign_in("deliverer")
+        assert read_write_offs(Cluster.at(None)) == [write_off]
+        sign_in("wallet")  # Like a deliverer with older ACLs, which relies on this kind of error.
+        with pytest.raises(roundproof.BadInput, match="does not allow"):
+            read_write_offs(Cluster.at(None))
         sign_in("monitor")
         status = run("status", "--json").json
         assert status["pits"][0]["owner"]

@@ -31,7 +31,7 @@ class Wallets(ThreadingHTTPServer):
     def __init__(self):
         super().__init__(("127.0.0.1", 0), Endpoint)
         self.answers, self.requests, self.taken = {}, {}, {}
-        self.refused_ids = set()
+        self.refused_ids, self.closed_accounts, self.refusal = set(), set(), b""
 
     def handle_error(self, *_):
         """A deliverer that is killed hangs up."""
@@ -53,7 +53,8 @@ class Endpoint(BaseHTTPRequestHandler):
         instructions = message if isinstance(message, list) else [message]
         self.server.requests.setdefault(operator, []).append((time.monotonic(), self.headers, body))
         status, headers = self.server.answers.get(operator, lambda: (204, {}))()
-        if any(each["id"] in self.server.refused_ids for each in instructions):
+        ids, players = self.server.refused_ids, self.server.closed_accounts
+        if any(each["id"] in ids or each.get("player") in players for each in instructions):
             status = 422
         if status < 300:
             self.server.taken.setdefault(operator, []).extend(instructions)
@@ -61,6 +62,7 @@ class Endpoint(BaseHTTPRequestHandler):
         for header in headers.items():
             self.send_header(*header)
         self.end_headers()
+        self.wfile.write(self.server.refusal * (status == 422))
 
     def log_message(self, *_):
         pass
@@ -117,6 +119,21 @@ class Deliverers:
         deliveries = run("status", *self._source, "--json").json["deliveries"]
         return {each["operator"]: each["parked"] for each in deliveries if each["parked"]}
 
+    def set_aside(self):
+        """What `status` lists for acme."""
+        deliveries = run("status", *self._source, "--json").json["deliveries"]
+        return next((each["set_aside"] for each in deliveries if each["operator"] == "acme"), [])
+
+    def until_set_aside(self, *ids):
+        """Exactly these, and with none on its way."""
+
+        def listed():
+            now = self.set_aside()
+            is_so = sorted(each["id"] for each in now if not each["is_resending"]) == sorted(ids)
+            return [now] * (is_so and len(now) == len(ids))
+
+        return wait_for(listed, f"{ids[:9]} to be set aside")[0]
+
 
 def while_running(sender, work):
     async def both():
@@ -159,6 +176,11 @@ def real(*seqs):
     return [instruction(seq) for seq in seqs]
 
 
+def for_players(players, pit="main", first=1):
+    """One for each name, or each letter."""
+    return [instruction(seq, pit, player=name) for seq, name in enumerate(players, first)]
+
+
 def forged(seq, pit="main"):
     return instruction(seq, pit, id=f"forged-{seq}", amount=10**9)
 
@@ -184,6 +206,13 @@ def wait_until_saved(cluster, count):
 
 def redeliver(cluster, *options, status=0):
     return run("redeliver", *on(cluster), "--operator", "acme", *options, status=status)
+
+
+def write_off(cluster, *ids, status=0, **changes):
+    given = {"reason": "never debited", "requested-by": "kim", "approved-by": "lee"} | changes
+    flags = [f"--{name}={value}" for name, value in given.items()]
+    command = "write-offs", "add", *ids, *on(cluster), "--operator=acme"
+    return run(*command, *flags, "--yes", status=status)
 
 
 def store_offset(cluster, group, offsets, notes):

@@ -3,13 +3,14 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option, Typer
+from typer import Exit, Option, Typer
 
 from roundproof_cli import options
+from roundproof_cli.render.deliveries import order_stored, resent_lines
 from roundproof_cli.render.terminal import show
 from roundproof_client.connection.cluster import Cluster
-from roundproof_schemas.errors import BadInput
-from roundproof_services.delivery import requests
+from roundproof_schemas.errors import BadInput, Unfinished
+from roundproof_services.delivery import orders, requests
 from roundproof_services.logs import logged
 
 commands = Typer()
@@ -59,26 +60,44 @@ def redeliver(
         bool, Option("--accept-gap", help="Send the record that parked it, despite the gap.")
     ] = False,
     id: Annotated[
-        str | None, Option("--id", metavar="ID", help="With --pass-over: which refused record.")
+        str | None,
+        Option(
+            "--id",
+            metavar="ID",
+            help="Send this set-aside instruction again. With --pass-over: which refused record.",
+        ),
     ] = None,
+    player: Annotated[
+        str | None, Option(metavar="P", help="Send this player's set-aside instructions again.")
+    ] = None,
+    all_players: Annotated[
+        bool, Option("--all-players", help="Send all that is set aside again.")
+    ] = False,
 ) -> None:
-    """Resume an operator's parked deliveries, or send a pit's again from a `seq`."""
+    """Resume an operator's parked deliveries, or send instructions again."""
     if bool(pit) != bool(from_seq):
         raise BadInput("A `seq` is counted per pit, so give both --pit and --from-seq.")
     if bool(pit) + pass_over + accept_gap > 1:
         raise BadInput("Give only one of --from-seq, --pass-over and --accept-gap.")
-    if id is not None and not pass_over:
-        raise BadInput("--id names the record to pass over, so give --pass-over too.")
+    resends = (player is not None) + all_players + (id is not None and not pass_over)
+    if resends and resends + bool(pit) + pass_over + accept_gap > 1:
+        raise BadInput("--player, --all-players and --id each go alone, or --id with --pass-over.")
     cluster = Cluster.at(kafka, prefix)
+    if resends:
+        return _resend(cluster, operator, player, id)
     if pass_over:
-        is_done = requests.pass_over(cluster, operator, id)
+        is_done = orders.pass_over(cluster, operator, id)
     elif accept_gap:
         is_done = requests.accept_gap(cluster, operator)
     else:
         is_done = requests.redeliver(
             cluster, operator, (pit, from_seq) if pit and from_seq else None
         )
-    if is_done:
-        show(f"Delivery to {operator} is going on.")
-    else:
-        show(f"The request is stored, and `deliver` will carry it out when it runs for {operator}.")
+    return show(f"Delivery to {operator} is going on." if is_done else order_stored(operator))
+
+
+def _resend(cluster: Cluster, operator: str, player: str | None, id: str | None) -> None:
+    resent = orders.resend(cluster, operator, player, id)
+    show(*resent_lines(resent) if resent else [order_stored(operator)])
+    if resent and resent.is_finished and resent.left:
+        raise Exit(Unfinished.exit_status)

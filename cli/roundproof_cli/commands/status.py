@@ -15,7 +15,7 @@ commands = Typer()
 def status(
     kafka: options.Kafka, prefix: options.Prefix = options.PREFIX, as_json: options.AsJson = False
 ) -> None:
-    """Print each pit's owner, lag, last entry, open rounds and jackpot."""
+    """Print each pit's owner, lag, last entry, open rounds and jackpot, and what is not paid."""
     cluster = Cluster.at(kafka, prefix)
     if as_json:
         show_json(status_of(cluster))

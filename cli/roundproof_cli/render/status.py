@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from roundproof_cli.render.deliveries import set_aside_lines, unaddressed_lines
 from roundproof_cli.render.terminal import columns, show
 from roundproof_client.connection.cluster import Cluster
 from roundproof_client.transactions import listing_command
@@ -39,3 +40,10 @@ def show_status(now: dict[str, Any], cluster: Cluster) -> None:
                 f"offset {each['offset']}. If that lasts, find its producer with:",
                 f"  {listing_command(cluster, each['partition'], cluster.wallet)}",
             )
+    lines = [
+        line
+        for each in now["deliveries"]
+        for line in set_aside_lines(each["operator"], each["set_aside"])
+    ]
+    if lines := lines + unaddressed_lines(now["unaddressed"]):
+        show(*lines)

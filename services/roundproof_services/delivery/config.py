@@ -4,7 +4,7 @@ from base64 import b64decode, b64encode
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, Literal, NamedTuple, Self
 
 from pydantic import Field, field_validator, model_validator
 from yarl import URL
@@ -46,6 +46,16 @@ class Endpoint(_Proxied):
     timeout: Annotated[float, Field(gt=0, le=300)] = 10
     first_retry: Annotated[float, Field(gt=0, le=300)] = 0.5
     park_after: Annotated[float, Field(ge=0)] = 60
+    on_reject: Literal["park", "set_aside"] = "park"
+    park_after_players: Annotated[int, Field(strict=True, ge=2, le=1000)] = 10
+    """When setting aside: this many rejected in a row means that the wallet is broken."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _has_no_setting_of_the_file(cls, given: object) -> object:
+        if isinstance(given, dict) and "kafka_readers" in given:
+            raise ValueError("kafka_readers: belongs at the top of the file, before any section")
+        return given
 
     @field_validator("url")
     @classmethod
@@ -70,6 +80,14 @@ class Endpoint(_Proxied):
 
 class _Config(_Proxied):
     operators: Annotated[dict[Id, Endpoint], Field(min_length=1)]
+    kafka_readers: list[Id] = Field(default_factory=list)
+    """The operators that read the wallet topic themselves, and so need no address."""
+
+    @model_validator(mode="after")
+    def _has_one_way_for_each(self) -> Self:
+        if both := self.operators.keys() & self.kafka_readers:
+            raise ValueError(f"kafka_readers: {min(both)} has an address too")
+        return self
 
 
 @dataclass(frozen=True, slots=True)
@@ -82,10 +100,16 @@ class Route:
     proxy_headers: dict[str, str] = field(repr=False)
 
 
-def load_config(path: Path) -> dict[str, Route]:
+class Config(NamedTuple):
+    routes: dict[str, Route]
     """By operator."""
-    config = load_settings(path, _Config, [*Endpoint.model_fields, "operators"])
-    return {name: _route(each, config, path.parent) for name, each in config.operators.items()}
+    kafka_readers: list[str]
+
+
+def load_config(path: Path) -> Config:
+    config = load_settings(path, _Config, [*Endpoint.model_fields, "operators", "kafka_readers"])
+    routes = {name: _route(each, config, path.parent) for name, each in config.operators.items()}
+    return Config(routes, config.kafka_readers)
 
 
 def _route(endpoint: Endpoint, config: _Config, folder: Path) -> Route:

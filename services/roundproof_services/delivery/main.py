@@ -11,13 +11,16 @@ from pathlib import Path
 from prometheus_client import Gauge
 
 from roundproof_client.connection.cluster import Cluster
-from roundproof_client.topics import Topic, find_topics
+from roundproof_client.topics import find_topics
 from roundproof_client.unpacking.aiokafka_hooks import read_any_record
 from roundproof_schemas.errors import RoundproofError, Unfinished
-from roundproof_services.delivery.bookmarks import Bookmark, Bookmarks
-from roundproof_services.delivery.config import Route, load_config
+from roundproof_services.delivery.bookmarks import Bookmarks
+from roundproof_services.delivery.census_taker import CensusTaker
+from roundproof_services.delivery.config import load_config
+from roundproof_services.delivery.resuming import resume
 from roundproof_services.delivery.saving import Saver
 from roundproof_services.delivery.sender import WebhookSender
+from roundproof_services.delivery.write_offs import WriteOff, read_write_offs
 from roundproof_services.monitoring import Health, Heartbeat, announce, monitored
 from roundproof_services.topic_checks import CHECK_SECONDS, is_still_there
 from roundproof_services.transaction_monitor import TransactionMonitor
@@ -30,7 +33,7 @@ _blocked = Gauge(
 
 
 def run_delivery(cluster: Cluster, config: Path, http: str, archive: Path | None = None) -> None:
-    routes = load_config(config)
+    routes, kafka_readers = load_config(config)
     (topic,) = find_topics(cluster, cluster.wallet)
     heartbeats = {operator: Heartbeat() for operator in routes}
     announce("deliverer")
@@ -38,14 +41,12 @@ def run_delivery(cluster: Cluster, config: Path, http: str, archive: Path | None
     with (
         closing(Bookmarks(cluster)) as bookmarks,
         TransactionMonitor(cluster, topic) as transactions,
+        CensusTaker(cluster, topic, routes, kafka_readers),
         monitored(http, partial(_health, heartbeats, transactions)),
     ):
         for number in range(topic.partitions):
             _blocked.labels(number).set_function(partial(transactions.blocked_seconds, number))
-        senders = [
-            _resume(cluster, topic, operator, route, bookmarks, archive)
-            for operator, route in routes.items()
-        ]
+        senders = resume(cluster, topic, routes, bookmarks, archive)
         asyncio.run(
             _run(
                 senders,
@@ -64,27 +65,6 @@ def _health(heartbeats: dict[str, Heartbeat], transactions: TransactionMonitor) 
         for why in heartbeat.health().stuck
     ]
     return Health(stuck, transactions.problems())
-
-
-def _resume(
-    cluster: Cluster,
-    topic: Topic,
-    operator: str,
-    route: Route,
-    bookmarks: Bookmarks,
-    archive: Path | None,
-) -> WebhookSender:
-    bookmark = bookmarks.read(operator)
-    if bookmark.topic_id not in (None, topic.id):
-        _log.warning("The wallet topic is a new one, so all is sent to %s again.", operator)
-        bookmark = Bookmark(last_request=bookmark.last_request)
-    bookmark.offsets = dict.fromkeys(range(topic.partitions), 0) | bookmark.offsets
-    bookmark.partitions, bookmark.topic_id = bookmark.partitions or topic.partitions, topic.id
-    seqs = bookmarks.read_seqs(operator, bookmark.seqs)
-    _log.info("Delivery to %s is %s.", operator, "parked" if bookmark.parked else "starting")
-    if any(bookmark.offsets.values()) and not seqs:
-        _log.info("The topic is read from its start, once, to learn the seqs of %s.", operator)
-    return WebhookSender(cluster, operator, route, bookmark, seqs, archive)
 
 
 async def _run(
@@ -149,12 +129,23 @@ async def _supervise(
 
 
 async def _next_change(sender: WebhookSender, bookmarks: Bookmarks) -> Callable[[], None] | None:
-    """What `redeliver` has asked for, if the sender has not yet done it."""
+    """What a person has asked for, if the sender has not yet done it."""
     if sender.bookmark.parked:
         resolution = await asyncio.to_thread(bookmarks.read_resolution, sender.operator)
         if resolution and sender.bookmark.can_apply(resolution):
             return partial(sender.apply_resolution, resolution)
     request = await asyncio.to_thread(bookmarks.read_request, sender.operator)
     if request and request.id != sender.bookmark.last_request:
-        return partial(sender.apply_request, request)
+        return partial(sender.apply_request, request, await _write_offs_of(sender))
+    if sender.takes_orders:
+        order = await asyncio.to_thread(bookmarks.read_order, sender.operator)
+        if order and order.id != sender.bookmark.last_order:
+            return partial(sender.apply_order, order, await _write_offs_of(sender))
     return None
+
+
+async def _write_offs_of(sender: WebhookSender) -> list[WriteOff]:
+    """Read afresh before anything is sent again."""
+    if not sender.takes_orders:
+        return []
+    return await asyncio.to_thread(read_write_offs, sender.cluster, sender.operator)

@@ -1,59 +1,36 @@
-"""What a person can ask about delivery, and of it."""
+"""What a person can ask of an operator's delivery."""
 
 import time
 from collections.abc import Callable
 from contextlib import closing
-from typing import Any
 
-from roundproof_client.connection.clients import admin, partition_of
+from roundproof_client.connection.clients import partition_of
 from roundproof_client.connection.cluster import Cluster
 from roundproof_client.reader import TopicReader
 from roundproof_client.topics import find_topics
-from roundproof_client.transactions import ends_of
 from roundproof_schemas.errors import BadInput, Unfinished
-from roundproof_services.delivery.bookmarks import Bookmark, Bookmarks, Request, Resolution, Span
+from roundproof_services.delivery.bookmarks import Bookmarks
+from roundproof_services.delivery.progress import Bookmark, Request, Resolution, Span
 from roundproof_services.delivery.sequencing import CheckedRecord, Seqs
 
 ANSWER_SECONDS = 5
 IDS_SHOWN = 10
 
 
-def deliveries(cluster: Cluster) -> list[dict[str, Any]]:
-    with closing(Bookmarks(cluster)) as bookmarks:
-        known = {operator: bookmarks.read(operator) for operator in bookmarks.operators()}
-    if not known:
-        return []
-    (topic,) = find_topics(cluster, cluster.wallet)
-    with admin(cluster) as client:
-        ends = ends_of(client, topic)
-    blocked_at = [
-        {"partition": at, "offset": end.committed} for at, end in ends.items() if end.is_blocked
-    ]
-    return [
-        {
-            "operator": operator,
-            "parked": bookmark.parked,
-            "lag_offsets": bookmark.lag(ends),
-            "blocked_at": blocked_at,
-        }
-        for operator, bookmark in known.items()
-    ]
-
-
 def redeliver(cluster: Cluster, operator: str, start: tuple[str, int] | None) -> bool:
     """`start` is a pit and a `seq`. Says whether a deliverer has taken the request up yet."""
     with closing(Bookmarks(cluster)) as bookmarks:
-        bookmark = _bookmark_of(bookmarks, operator)
+        bookmark = bookmark_of(bookmarks, operator)
         request = _request_from(cluster, operator, bookmark, *start) if start else Request()
         _check_nothing_waits(bookmarks, operator)
         bookmarks.write_request(operator, request)
-        return _comes_true(lambda: bookmarks.read(operator).last_request == request.id)
+        return comes_true(lambda: bookmarks.read(operator).last_request == request.id)
 
 
 def pass_over(cluster: Cluster, operator: str, id: str | None) -> bool:
     """The record that parked the operator. One that its wallet refused must be named."""
     with closing(Bookmarks(cluster)) as bookmarks:
-        bookmark = _bookmark_of(bookmarks, operator)
+        bookmark = bookmark_of(bookmarks, operator)
         span = _parked_at(operator, bookmark)
         offset = span.first
         if id is not None or bookmark.refused:
@@ -63,14 +40,14 @@ def pass_over(cluster: Cluster, operator: str, id: str | None) -> bool:
 
 def accept_gap(cluster: Cluster, operator: str) -> bool:
     with closing(Bookmarks(cluster)) as bookmarks:
-        bookmark = _bookmark_of(bookmarks, operator)
+        bookmark = bookmark_of(bookmarks, operator)
         span = _parked_at(operator, bookmark)
         if not bookmark.fault or bookmark.fault[1] == "unreadable":
             raise BadInput(f"Delivery to {operator} is parked, but not at a gap: {bookmark.parked}")
         return _submit(bookmarks, operator, Resolution("accept_gap", span.partition, span.first))
 
 
-def _bookmark_of(bookmarks: Bookmarks, operator: str) -> Bookmark:
+def bookmark_of(bookmarks: Bookmarks, operator: str) -> Bookmark:
     bookmark = bookmarks.read(operator)
     if not bookmark.offsets:
         raise BadInput(f"Nothing has ever been delivered to {operator}; check the name.")
@@ -123,7 +100,7 @@ def _offset_of(id: str | None, operator: str, records: list[CheckedRecord]) -> i
 def _submit(bookmarks: Bookmarks, operator: str, resolution: Resolution) -> bool:
     _check_nothing_waits(bookmarks, operator)
     bookmarks.write_resolution(operator, resolution)
-    return _comes_true(lambda: bookmarks.read(operator).has_applied(resolution))
+    return comes_true(lambda: bookmarks.read(operator).has_applied(resolution))
 
 
 def _check_nothing_waits(bookmarks: Bookmarks, operator: str) -> None:
@@ -134,7 +111,7 @@ def _check_nothing_waits(bookmarks: Bookmarks, operator: str) -> None:
         raise Unfinished(f"An earlier request for {operator} still waits; is `deliver` running?")
 
 
-def _comes_true(condition: Callable[[], bool]) -> bool:
+def comes_true(condition: Callable[[], bool]) -> bool:
     deadline = time.monotonic() + ANSWER_SECONDS
     while not condition():
         if time.monotonic() > deadline:

@@ -19,9 +19,9 @@ _waited = Gauge(
 
 
 class ArchiveWait:
-    """For one partition of one operator."""
+    """For one partition of one operator, or for what it has set aside."""
 
-    def __init__(self, archive: Path, operator: str, partition: int) -> None:
+    def __init__(self, archive: Path, operator: str, partition: int | str) -> None:
         self._operator = operator
         self._gate = gate = ArchiveGate(archive, operator)
         _waited.labels(operator, partition).set_function(lambda: gate.waited_seconds)

@@ -1,7 +1,7 @@
 import pytest
 
-from roundproof_services.delivery.bookmarks import Bookmark
 from roundproof_services.delivery.config import load_config
+from roundproof_services.delivery.progress import Bookmark
 from roundproof_services.delivery.sender import WebhookSender
 from tests.support.deliveries import SECRETS, Deliverers, Wallets, in_background
 
@@ -24,5 +24,5 @@ def sender(cluster, wallets, tmp_path, monkeypatch):
     for name, secret in SECRETS.items():
         monkeypatch.setenv(name, secret)
     (tmp_path / "wallets.toml").write_text(wallets.settings("acme"))
-    route = load_config(tmp_path / "wallets.toml")["acme"]
+    route = load_config(tmp_path / "wallets.toml").routes["acme"]
     return WebhookSender(cluster, "acme", route, Bookmark(dict.fromkeys(range(3), 0)), {})

@@ -100,6 +100,8 @@ def test_a_refusal_parks_one_operator_until_it_is_resumed_or_sent_again(
         ('url = "https://wallet.invalid"\nsecrets = ["env:UNSET"]', "env:UNSET should hold"),
         ('url = "https://wallet.invalid"\nsecrets = ["env:OLD"]\nbacth = 2', '"batch"'),
         ("url = ", "line 2"),
+        (f'{SOUND}on_reject = "drop"', "'park' or 'set_aside'"),
+        (f'{SOUND}kafka_readers = ["bolt"]', "top of the file"),
         (f'{SOUND}proxy = "http://me:inline@proxy.invalid"', "no name or password"),
         (f'{SOUND}proxy = "socks5://proxy.invalid"', "http://HOST:PORT"),
         (f'{SOUND}proxy = "http://me:inline"', "http://HOST:PORT"),

@@ -11,7 +11,9 @@ from kafka import TopicPartition
 from roundproof_client.connection.clients import admin, partition_of
 from roundproof_client.topics import find_topics
 from roundproof_sandbox.processes import stop
-from roundproof_services.delivery.bookmarks import PLACES_KEPT, Bookmark, Bookmarks, Span
+from roundproof_services.delivery.bookmarks import Bookmarks
+from roundproof_services.delivery.notes import Copy
+from roundproof_services.delivery.progress import PLACES_KEPT, Bookmark, Span
 from tests.support.commands import on, run, wait_for
 from tests.support.deliveries import (
     HOME,
@@ -239,8 +241,10 @@ def test_an_id_that_a_refused_batch_holds_twice_is_not_passed_over(cluster, wall
 
 def test_the_fullest_bookmark_fits_in_what_a_broker_stores(cluster):
     places = [(999, 10**12 + each) for each in range(PLACES_KEPT)]
-    bookmark = Bookmark({0: 0}, "x" * 400, "f" * 16, None, places, 1000)
+    bookmark = Bookmark({0: 10**12}, "x" * 400, "f" * 16, None, places, 1000)
     bookmark.passed_over, bookmark.refused = places, Span(999, 10**12, 10**12)
+    bookmark.set_aside, bookmark.set_aside_from = Copy(1, 999), {0: 7}
+    bookmark.last_order, bookmark.topic_id = "f" * 16, "t" * 36
     with closing(Bookmarks(cluster)) as bookmarks:
         bookmarks.write("acme", bookmark)
         assert bookmarks.read("acme") == bookmark
