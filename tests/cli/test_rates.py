@@ -39,6 +39,7 @@ def rules_of(source, pit):
     "text",
     [
         b"EUR,0.92\nJPY,155.5\n",
+        b"Daily rates\n\n,currency,rate\n,EUR,0.92\n,JPY,155.5",
         b"eur 0.92\r\njpy 155.5",
         "sep=;\r\nDate;Rate;Currency\r\n1.3.;0,92;EUR\r\n;;\r\n1.3.;155,5;JPY".encode("utf-16"),
         "币种\t汇率\nEUR\t0.92\nJPY\t155.5\nUSD\t1.00".encode("utf-8-sig"),

@@ -17,7 +17,7 @@ import msgspec
 from msgspec import Struct
 
 from roundproof_analysis.statements.lines import InstructionLine, Line, StakeLine
-from roundproof_ledger.codec import MAX_ENTRY_BYTES, encode
+from roundproof_ledger.codec import MAX_ENTRY_BYTES
 from roundproof_ledger.files.record import BadRecord, Record
 from roundproof_ledger.files.scanner import Contents, read_records
 from roundproof_ledger.files.text import opened
@@ -54,6 +54,7 @@ class Ending(Struct, tag="end", forbid_unknown_fields=True):
     sha256: str
 
 
+_encode = msgspec.json.Encoder(order="deterministic").encode
 _line_in = msgspec.json.Decoder(Line | Heading | Ending).decode
 
 
@@ -71,11 +72,11 @@ def statement_bytes(heading: Heading, lines: Iterable[Line]) -> Iterator[bytes]:
         if not isinstance(each, StakeLine | InstructionLine) or each.at in given
     )
     digest, count = sha256(), 0
-    for data in map(encode, chain([heading], kept)):
+    for data in map(_encode, chain([heading], kept)):
         digest.update(data)
         count += 1
         yield data
-    yield encode(Ending(count, digest.hexdigest()))
+    yield _encode(Ending(count, digest.hexdigest()))
 
 
 def is_statement(path: Path) -> bool:
@@ -108,14 +109,14 @@ def _heading_in(record: Record, path: Path) -> Heading:
 
 
 def _checked(heading: Heading, records: Iterator[Record], path: Path) -> Iterator[Line]:
-    digest = sha256(encode(heading))
+    digest = sha256(_encode(heading))
     for count, record in enumerate(records, 1):
         line = _decoded(record, path)
         if isinstance(line, Heading | Ending):
             if line != Ending(count, digest.hexdigest()) or next(records, None):
                 raise BadInput(f"{path} has been changed, or joined to another. Ask for it again.")
             return
-        digest.update(encode(line))
+        digest.update(_encode(line))
         yield line
     raise Unfinished(f"{path} is cut short: a statement's last line says how many it has.")
 

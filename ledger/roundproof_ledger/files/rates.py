@@ -76,18 +76,25 @@ def _from_csv(text: str, path: Path) -> Iterator[tuple[str, str]]:
         rows = [[cell.strip() for cell in row] for row in read if any(map(str.strip, row))]
     except csv.Error as error:
         raise BadInput(f"{path} is not CSV: {error}.") from None
-    names = [cell.lower() for cell in rows[0]] if rows else []
-    found = [
-        [names.index(name) for name in its if name in names]
-        for its in (_CODE_COLUMNS, _RATE_COLUMNS)
-    ]
-    code, rate, width = (found[0][0], found[1][0], len(names)) if all(found) else (0, 1, 2)
-    for row in rows[all(found) :]:
+    code, rate, width, start = next(_headings(rows), (0, 1, 2, 0))
+    for row in rows[start:]:
         if len(row) <= max(code, rate) or any(row[width:]):
             raise BadInput(
                 f"{path}: the row {shown(mark.join(row))} is not a currency and its rate."
             )
         yield row[code], _with_a_point(row[rate], path)
+
+
+def _headings(rows: list[list[str]]) -> Iterator[tuple[int, int, int, int]]:
+    """The columns of the code and the rate, the number of columns, and where the rates start."""
+    for number, row in enumerate(rows, 1):
+        names = [cell.lower() for cell in row]
+        codes, rates = (
+            [names.index(name) for name in its if name in names]
+            for its in (_CODE_COLUMNS, _RATE_COLUMNS)
+        )
+        if codes and rates:
+            yield codes[0], rates[0], len(names), number
 
 
 def _with_a_point(text: str, path: Path) -> str:

@@ -82,7 +82,8 @@ def test_it_may_be_saved_in_other_ways_but_not_cut_or_changed(source, tmp_path):
     reconcile, file = book_of(source, tmp_path), statement(source, tmp_path)
     lines = file.read_bytes().splitlines(keepends=True)
     whole = b"".join(lines)
-    pretty = json.dumps(list(map(json.loads, lines)), indent=1, sort_keys=True)
+    turned = [json.loads(line, object_pairs_hook=lambda pairs: dict(pairs[::-1])) for line in lines]
+    pretty = json.dumps(turned, indent=1)
     for data, status, words in [
         (gzip.compress(whole), 0, ""),
         (pretty.replace("\n", "\r\n").encode("utf-16"), 0, ""),
