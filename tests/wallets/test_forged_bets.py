@@ -1,9 +1,11 @@
 """Bets that nobody paid for, from a real worker to the reference wallet, as the manual tells it."""
 
 import re
+from contextlib import closing
 
 from roundproof_client.connection.cluster import Cluster
 from roundproof_sandbox.processes import free_ports, stop
+from roundproof_services.delivery.bookmarks import Bookmarks
 from tests.support.cases import as_bytes
 from tests.support.commands import on, run, wait_for
 from tests.support.controls import ORIGIN, Controlled, key
@@ -32,6 +34,12 @@ def commands_of_the_manual(cluster):
     page = (ROOT / "docs" / "wallets" / "set-aside.md").read_text()
     blocks = re.findall(r"```sh\n(.*?)```", page, re.DOTALL)
     return [each.replace("BROKER", cluster.kafka) for each in blocks]
+
+
+def until_carried_out(cluster):
+    with closing(Bookmarks(cluster)) as bookmarks:
+        order = bookmarks.read_order("acme")
+        wait_for(lambda: bookmarks.read("acme").last_order == order.id, "the order")
 
 
 def test_they_are_set_aside_and_never_paid_even_after_a_restore(
@@ -75,12 +83,14 @@ def test_they_are_set_aside_and_never_paid_even_after_a_restore(
         first = deliverers.start(settings, ROUNDPROOF_AFTER_ARCHIVE=str(ledger))
         deliverers.until_set_aside(*(each["id"] for each in forged + later))
         assert "was never taken from this player" in shell(status)
-        assert "Accepted: 0." in shell(resend, 3)
+        shell(f"{resend.strip()} || test $? = 3")  # It is 0 if the answer is slow to come.
+        until_carried_out(site.cluster)
         check_paid(real)
         for count, one in enumerate(forged):
             waiting = deliverers.until_set_aside(*(each["id"] for each in forged[count:] + later))
             assert ("releases the hold" in waiting[0]["answer"]) == (one["kind"] == "release")
             shell(f"echo y | {write_off.replace(' ID ', ' ' + one['id'] + ' ')}")
+            until_carried_out(site.cluster)
         deliverers.until_set_aside()
         stop(first)
     check_paid(real + later)

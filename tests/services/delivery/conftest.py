@@ -19,6 +19,12 @@ def deliverers(cluster, tmp_path):
 
 
 @pytest.fixture
+def patience(monkeypatch):
+    """Commands wait for a deliverer's answer, however slowly it starts."""
+    monkeypatch.setattr("roundproof_services.delivery.requests.ANSWER_SECONDS", 60)
+
+
+@pytest.fixture
 def sender(cluster, wallets, tmp_path, monkeypatch):
     """For acme, in this process, where a test can make its Kafka client fail."""
     for name, secret in SECRETS.items():

@@ -18,6 +18,7 @@ from tests.support.deliveries import (
     write_to_wallet_topic,
 )
 
+pytestmark = pytest.mark.usefixtures("patience")
 SET_ASIDE = 'on_reject = "set_aside"\n'
 OTHER_PIT = next(pit for pit in "abcdefgh" if partition_of(pit, 3) != HOME)
 

@@ -20,6 +20,8 @@ from tests.support.deliveries import (
     write_to_wallet_topic,
 )
 
+pytestmark = pytest.mark.usefixtures("patience")
+
 
 @pytest.fixture
 def running(cluster, wallets, deliverers):
