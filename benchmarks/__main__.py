@@ -6,7 +6,9 @@ from benchmarks import (
     alarms,
     controls,
     delivering,
+    following,
     history,
+    http_api,
     latency,
     reconciling,
     releases,
@@ -28,6 +30,7 @@ BENCHMARKS = {
         throughput.two_workers,
         history.file_history,
         history.worker_history,
+        following.live_pit,
         republishing.republish,
         republishing.late_bets,
         republishing.neighbours,
@@ -36,6 +39,7 @@ BENCHMARKS = {
         restoring.after_archive,
         reconciling.reconcile,
         alarms.alarms,
+        http_api.http_api,
     )
 }
 

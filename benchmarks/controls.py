@@ -21,7 +21,6 @@ def controls(data: Data) -> None:
         "no controls": plain,
         "holds from USD 1,000": replace(signed, held_from=100_000),
         "holds from USD 400": replace(signed, held_from=40_000),
-        "holds from USD 300": replace(signed, held_from=30_000),
     }
     files = [_written(plan, data.folder / f"{name}.jsonl") for name, plan in plans.items()]
     runs = [_settle_side_by_side(data, files) for _ in range(data.times)]

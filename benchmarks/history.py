@@ -49,7 +49,7 @@ def file_history(data: Data) -> None:
         report(f"{command[0]}: seconds, start-up included", large)
         report_ratio(command[0], large, small)
     with ExitStack() as stack:
-        sites = [_console(stack, ledger) for ledger in ledgers]
+        sites = [console_on(stack, ledger) for ledger in ledgers]
         for page in PAGES:
             large, small = in_turns(
                 5 * data.times, *(partial(_load, site + page) for site in sites)
@@ -90,7 +90,7 @@ def _signed(ledger: Path) -> Path:
     return ledger
 
 
-def _console(stack: ExitStack, ledger: Path) -> str:
+def console_on(stack: ExitStack, ledger: Path) -> str:
     """Once it has finished its first look for anomalies, which would slow the pages."""
     log = ledger.with_suffix(".log")
     process = spawn(

@@ -10,6 +10,7 @@ import sys
 import threading
 from collections import Counter
 from contextlib import closing, suppress
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -107,6 +108,11 @@ def balances(book):
     return {(player, currency): net for player, currency, net in rows}
 
 
+def is_taken(*request):
+    """One is refused while an earlier one waits for a deliverer that is still starting."""
+    return run(*request, status=None).status == 0
+
+
 def count_paid(book):
     return book.db.execute("SELECT count(*) FROM instructions").fetchone()[0]
 
@@ -186,7 +192,7 @@ def test_the_whole_cluster_is_lost(broker, database, book, start, tmp_path, wait
             deliverers.start(settings)
             for pit, seq in reached.items():
                 again = "--operator", "acme", "--pit", pit, "--from-seq", seq + 1
-                run("redeliver", *site.source, *again)
+                wait_for(partial(is_taken, "redeliver", *site.source, *again), "its turn")
         release(site, held)
         paid = run("export", "wallet", *site.source).lines
         assert [each["round"] for each in paid if each["kind"] == "release"] == ["r1", "r2"]
