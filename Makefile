@@ -25,6 +25,7 @@ lint: $(WITH_TOOLS)
 
 schemas: $(INSTALLED)
 	$(BIN)/python -m roundproof_schemas.json_schemas schemas/json
+	$(BIN)/python -m roundproof_services.console.api.openapi schemas/openapi.json
 
 bench: $(WITH_TOOLS)
 	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[bench]'

@@ -22,7 +22,7 @@ from roundproof_client.connection.cluster import Cluster
 from roundproof_client.topics import topic_settings
 from roundproof_schemas.json_schemas import schema_files
 from roundproof_services import monitoring
-from roundproof_services.console.app import VIEWS
+from roundproof_services.console.routes import ROUTES
 from tests.support.real_parts import ROOT
 
 PINNED = Path(__file__).with_name("public_surface.txt")
@@ -103,7 +103,7 @@ def variables():
 
 
 def routes():
-    yield from (f"console {path}" for path in VIEWS)
+    yield from (f"console {path}" for path in ROUTES)
     help_text = monitoring._answer("/", None)[2].decode()
     for path in re.findall(r"/\w+", help_text):
         assert monitoring._answer(path, lambda: monitoring.Health([], []))[0] == 200

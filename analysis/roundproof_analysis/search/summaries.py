@@ -28,7 +28,7 @@ _OPENING = "round_opened", "accepted"
 
 
 @dataclass(slots=True)
-class RefusedBet:
+class RefusalSummary:
     """Why a bet that showed on a screen was not paid. Times are UTC text."""
 
     bet: str
@@ -80,7 +80,7 @@ class Summary:
     adjusted: dict[str, int] = field(default_factory=dict)
     debits: list[str] = field(default_factory=list)
     prizes: list[str] = field(default_factory=list)
-    refused: list[RefusedBet] = field(default_factory=list)
+    refused: list[RefusalSummary] = field(default_factory=list)
     withheld: int | None = None
     """The part of `returned` that is held or was forfeited, and so is in no wallet."""
     holds: list[HoldSummary] = field(default_factory=list)
@@ -152,7 +152,7 @@ def of_malformed(entry: MalformedEntry) -> Summary:
     row.debits = [said["debit"]] if "debit" in said else []
     bet = said.get("bet", "?"), said.get("debit"), "malformed", said["at"], arrival_of(entry)
     claimed = claimed_origin_of(entry)
-    row.refused = [RefusedBet(*bet, entry.seq, reason=entry.reason, claimed_origin=claimed)]
+    row.refused = [RefusalSummary(*bet, entry.seq, reason=entry.reason, claimed_origin=claimed)]
     return row
 
 
@@ -204,10 +204,10 @@ def _add_instruction(row: Summary, entry: InstructionEntry) -> None:
 
 def _refused(
     recorded: RecordedEvent, bet: BetPlaced, code: str, window: BettingWindow | None
-) -> RefusedBet:
+) -> RefusalSummary:
     entry = recorded.entry
     times = utc_text(bet.at), arrival_of(entry), entry.seq
-    refused = RefusedBet(bet.bet, bet.debit, code, *times, bet.amount, bet.currency)
+    refused = RefusalSummary(bet.bet, bet.debit, code, *times, bet.amount, bet.currency)
     refused.refund = next(
         (paid.id for paid in recorded.instructions if paid.kind == "refund"), None
     )

@@ -8,6 +8,7 @@ from typer import Option, Typer
 from roundproof_cli import options
 from roundproof_replay.trust import Trust
 from roundproof_services.console.access import Access
+from roundproof_services.console.links import LinkSigner
 from roundproof_services.console.main import run_console
 from roundproof_services.logs import logged
 from roundproof_services.monitoring import host_and_port
@@ -32,14 +33,27 @@ def console(
     host_name: Annotated[
         list[str] | None, Option(metavar="NAME", help="A name that it is reached by; may repeat.")
     ] = None,
+    link_secret: Annotated[
+        list[str] | None,
+        Option(
+            metavar="env:NAME|file:PATH",
+            help="Where the secret of players' links is. If it repeats, the first signs.",
+        ),
+    ] = None,
+    link_url: Annotated[
+        str | None, Option(metavar="URL", help="Where players reach it, for their links.")
+    ] = None,
     http: options.Http = options.HTTP,
     json_logs: options.JsonLogs = False,
 ) -> None:
-    """Serve a read-only site over a ledger file or a growing archive.
+    """Serve a read-only site and a JSON API over a ledger file or a growing archive.
 
     Beyond loopback it starts only with --users or --proxy-header.
     """
     with logged(as_json=json_logs, verbose=False):
         host, _ = host_and_port(listen)
-        access = Access.of(host, host_name or [], users, proxy_header, proxy or [])
-        run_console(ledger, listen, access, Trust.of(trust or []), http)
+        links = LinkSigner.of(link_secret or [], link_url)
+        access = Access.of(
+            host, [*(host_name or []), *links.hosts], users, proxy_header, proxy or []
+        )
+        run_console(ledger, listen, access, Trust.of(trust or []), http, links)

@@ -15,6 +15,10 @@ _OF_THE_OPERATOR = (
     "EXISTS (SELECT 1 FROM lookups WHERE pit = hit.pit AND field = 'operator' "
     "AND value = ? AND at = hit.at AND seq = hit.seq)"
 )
+_IS_PAID_TO = (
+    "CASE WHEN json_valid(CAST(entry AS TEXT)) "
+    "THEN json_extract(CAST(entry AS TEXT), '$.instruction.operator') = ? END"
+)
 
 
 def hits_between(
@@ -58,3 +62,22 @@ def seqs_before(store: LedgerReader, pit: str, field: str, before: int, limit: i
     """Newest first, for a field that is filed with no value and no time, such as `jackpot`."""
     query = f"SELECT seq {_UNDER_THE_TERM} AND at = ? AND seq < ? ORDER BY seq DESC LIMIT ?"
     return [seq for (seq,) in store.sql.execute(query, (pit, field, "", NO_TIME, before, limit))]
+
+
+def instructions_of(store: LedgerReader, pit: str, operator: str) -> Iterator[int]:
+    """The `seq` of each entry with one of the operator's, oldest first."""
+    # Malformed records are filed under the operator that they name, too, and as refused.
+    is_malformed = (
+        "EXISTS (SELECT 1 FROM lookups WHERE pit = hit.pit AND field = 'status' "
+        "AND value = 'refused' AND at = hit.at AND seq = hit.seq) "
+        "AND NOT EXISTS (SELECT 1 FROM entries WHERE pit = hit.pit AND seq = hit.seq "
+        f"AND {_IS_PAID_TO})"
+    )
+    query = f"SELECT seq {_UNDER_THE_TERM} AND NOT ({is_malformed}) ORDER BY seq"
+    return (seq for (seq,) in store.sql.execute(query, (pit, "operator", operator, operator)))
+
+
+def instructions_after(store: LedgerReader, pit: str, operator: str, after: int) -> Iterator[int]:
+    """The same for the entries after one, which the index cannot tell apart from the rest."""
+    query = f"SELECT seq FROM entries WHERE pit = ? AND seq > ? AND {_IS_PAID_TO} ORDER BY seq"
+    return (seq for (seq,) in store.sql.execute(query, (pit, after, operator)))

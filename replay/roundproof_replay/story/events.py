@@ -1,5 +1,7 @@
 """What an event says happened, in a sentence or two."""
 
+from collections.abc import Callable
+
 from roundproof_engine.round import Round
 from roundproof_ledger.recorded import RecordedRound
 from roundproof_replay.story.amounts import amount_in
@@ -13,6 +15,7 @@ from roundproof_schemas.events import (
     DecisionMade,
     Event,
     HoldResolved,
+    Place,
     PlayerAdjusted,
 )
 from roundproof_schemas.signed.events import SignedRoundClosed
@@ -25,7 +28,7 @@ def what_happened(state: RecordedRound, event: Event, say: Words, *, is_accepted
         return say("event.cards_dealt", **_deal(event, say))
     if isinstance(event, CardsCorrected):
         changes = "; ".join(say("event.change", **_deal(change, say)) for change in event.changes)
-        return say("event.cards_corrected", changes=changes)
+        return say("event.cards_corrected", changes=changes or say("hidden.seat"))
     if isinstance(event, PlayerAdjusted):
         amount = amount_in(state, event.amount, event.currency)
         player = name_of((event.operator, event.player))
@@ -35,7 +38,9 @@ def what_happened(state: RecordedRound, event: Event, say: Words, *, is_accepted
     return say(f"event.{event.type}", **dict(event))
 
 
-def where_cards_differ(round: Round, close: SignedRoundClosed, say: Words) -> str:
+def where_cards_differ(
+    round: Round, close: SignedRoundClosed, say: Words, shows: Callable[[Place], bool]
+) -> str:
     stated = {deal.place: deal.cards for deal in close.deals or ()}
     places = (
         say(
@@ -46,7 +51,7 @@ def where_cards_differ(round: Round, close: SignedRoundClosed, say: Words) -> st
             stated=" ".join(stated.get(place, ())) or say("event.no_cards"),
             dealt=" ".join(round.cards.get(place, ())) or say("event.no_cards"),
         )
-        for place in round.cards | stated
+        for place in filter(shows, round.cards | stated)
         if sorted(stated.get(place, ())) != sorted(round.cards.get(place, ()))
     )
     return " ".join(places)

@@ -16,6 +16,7 @@ from roundproof_replay.signers import in_words, is_signable, signers_of
 from roundproof_replay.story.amounts import amount_in
 from roundproof_replay.story.events import what_happened, where_cards_differ
 from roundproof_replay.story.holds import HoldStory
+from roundproof_replay.story.redaction import Audience, Redactor
 from roundproof_replay.story.revisions import RevisionStory, explain_revision, name_of
 from roundproof_replay.view.round import RoundViewer
 from roundproof_replay.wording import Words
@@ -77,16 +78,20 @@ def tell(
     say: Words,
     only: set[PlayerKey] | None = None,
     zone: tzinfo = UTC,
+    audience: Audience | None = None,
 ) -> Story:
-    """Up to the first entry that is in doubt. `only` leaves out every other player."""
-    builder = _StoryBuilder(record, say, only, zone)
+    """Up to the first entry that is in doubt. `only` leaves out every other player.
+
+    For an `audience`, the cards of others' seats and the reasons that it may not read go too.
+    """
+    builder = _StoryBuilder(record, say, only, zone, audience)
     in_doubt = min((finding.seq or 0 for finding in findings), default=record.as_of + 1)
     for recorded in record.events if in_doubt else ():
         if recorded.last_seq >= in_doubt:
             break
         builder.take(recorded)
     story, round = builder.story, builder.state.round
-    story.status, story.cards = say(f"status.{round.status}"), round.cards
+    story.status, story.cards = say(f"status.{round.status}"), builder.redactor.cards()
     if record.is_evidence:  # The round may have gone on.
         status = say("status.not_yet_opened") if round.status == "unopened" else story.status
         seq = builder.state.links.last
@@ -97,11 +102,17 @@ def tell(
 
 class _StoryBuilder:
     def __init__(
-        self, record: RoundRecord, say: Words, only: set[PlayerKey] | None, zone: tzinfo
+        self,
+        record: RoundRecord,
+        say: Words,
+        only: set[PlayerKey] | None,
+        zone: tzinfo,
+        audience: Audience | None,
     ) -> None:
         self.story = Story(record.pit, record.round)
         self._viewer = RoundViewer(record.pit, record.round, record.rule_sets)
         self.state = self._viewer.state
+        self.redactor = Redactor(self.state, audience, say)
         self._control_sets = record.control_sets
         self._holds = HoldAccounts()
         self._say = say
@@ -116,7 +127,8 @@ class _StoryBuilder:
         if entry.verdict == "accepted" and isinstance(event, RoundOpened):
             self.story.opening, self.story.rules = event, entry.rules
         signed = self._who_signed(recorded)
-        if self._is_told(player_of(event)):
+        is_hidden = isinstance(event, CardsDealt) and not self.redactor.shows(event.place)
+        if self._is_told(player_of(event)) and not is_hidden:
             self.story.moments.append(self._moment(recorded, signed))
         if isinstance(event, CardsDealt):
             key = "event.timeout_flop" if event.to == "flop" else "event.timeout"
@@ -142,13 +154,13 @@ class _StoryBuilder:
         if not is_signable(recorded):
             return None
         signers = signers_of(recorded, self._control_sets, self.state.round.table)
-        return in_words(signers, recorded.event, self._say)
+        return in_words(signers, self.redactor.event(recorded.event), self._say)
 
     def _is_told(self, player: PlayerKey | None) -> bool:
         return player is None or self._only is None or player in self._only
 
     def _moment(self, recorded: RecordedEvent, signed: str | None) -> Moment:
-        entry, event = recorded.entry, recorded.event
+        entry, event = recorded.entry, self.redactor.event(recorded.event)
         say, round = self._say, self.state.round
         what = what_happened(self.state, event, say, is_accepted=entry.verdict == "accepted")
         parts = [say("event.unauthorised", what=what) if entry.code == "not_authorised" else what]
@@ -162,11 +174,11 @@ class _StoryBuilder:
                 amount = amount_in(self.state, event.amount, event.currency)
                 parts.append(say(phrase, amount=amount, debit=event.debit))
             elif code == "cards_differ" and isinstance(event, SignedRoundClosed):
-                parts.append(where_cards_differ(round, event, say))
+                parts.append(where_cards_differ(round, event, say, self.redactor.shows))
         elif isinstance(event, CardsDealt | CardsCorrected):
-            moment.cards = dict(round.cards)
+            moment.cards = self.redactor.cards()
         if entry.warning:
-            parts.append(say("event.mis_scan", cards=entry.warning.partition(": ")[2]))
+            parts.append(say("event.mis_scan", cards=self.redactor.seen_twice(entry.warning)))
         if claimed := claimed_origin_of(entry):
             parts.append(claimed.in_words(entry.seq, self._period, say))
         if signed:

@@ -32,6 +32,8 @@ class Viewer:
     name: str
     operator: str | None = None
     """If given, the only one whose players this viewer sees."""
+    player: str | None = None
+    """Only for the holder of a round link."""
 
 
 @dataclass(frozen=True, slots=True)

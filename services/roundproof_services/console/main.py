@@ -12,10 +12,19 @@ from roundproof_schemas.errors import BadInput
 from roundproof_services.console.access import Access
 from roundproof_services.console.anomalies import RecentAnomalies
 from roundproof_services.console.app import Console
+from roundproof_services.console.links import LinkSigner
+from roundproof_services.console.visible.ledger import ServedLedger
 from roundproof_services.monitoring import Health, host_and_port, monitored
 
 
-def run_console(ledger: Path, listen: str, access: Access, trust: Trust | None, http: str) -> None:
+def run_console(
+    ledger: Path,
+    listen: str,
+    access: Access,
+    trust: Trust | None,
+    http: str,
+    links: LinkSigner | None = None,
+) -> None:
     with Store.reading(ledger) as store:
         if not store.is_searchable:
             raise BadInput(f"{ledger} is a worker's copy; serve one from `roundproof archive`.")
@@ -30,6 +39,7 @@ def run_console(ledger: Path, listen: str, access: Access, trust: Trust | None, 
     with listener, monitored(http, lambda: Health(anomalies.problems(), [])):
         address = f"{listen.rpartition(':')[0]}:{listener.getsockname()[1]}"
         logging.getLogger("roundproof.console").info("The console is at http://%s/", address)
-        app = Console(ledger, access, trust, anomalies).application()
+        served = ServedLedger(ledger, trust, lambda: anomalies.latest)
+        app = Console(served, access, links or LinkSigner.of([], None)).application()
         web.run_app(app, sock=listener, print=None, access_log=None, shutdown_timeout=2)
         anomalies.stop()

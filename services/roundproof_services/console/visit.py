@@ -1,23 +1,24 @@
-"""One request, as the views see it."""
+"""One request as a view sees it, and what a view can answer."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 from urllib.parse import urlencode
 
-from roundproof_ledger.store.head import Head
-from roundproof_ledger.store.store import Store
+from pydantic import BaseModel
+
 from roundproof_replay.periods import Period
-from roundproof_replay.trust import Trust
 from roundproof_replay.wording import Words
 from roundproof_schemas.errors import BadInput
 from roundproof_services.console.access import Viewer
-from roundproof_services.console.anomalies import Sighting
+from roundproof_services.console.links import Link, LinkSigner
+from roundproof_services.console.visible.ledger import VisibleLedger
 
 
 class Page(NamedTuple):
     template: str
     values: dict[str, Any]
+    status: int = 200
 
 
 class Download(NamedTuple):
@@ -26,21 +27,36 @@ class Download(NamedTuple):
     chunks: Iterable[bytes]
 
 
-class Forbidden(Exception):
-    pass
+class TickerStream(NamedTuple):
+    pit: str
+
+
+Result = Page | Download | TickerStream | BaseModel
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    """Plain data, so that another process can answer it."""
+
+    route: str
+    viewer: Viewer
+    query: Mapping[str, str]
+    ids: Mapping[str, str] = field(default_factory=dict)
+    """Those in the path."""
+    body: bytes = b""
+    origin: str = ""
+    link: Link | None = None
 
 
 @dataclass(slots=True)
 class Visit:
-    store: Store
-    viewer: Viewer
-    query: Mapping[str, str]
+    ledger: VisibleLedger
+    request: Request
     say: Words
-    trust: Trust | None
-    anomalies: list[Sighting]
+    links: LinkSigner
 
     def text(self, name: str) -> str | None:
-        return self.query.get(name) or None
+        return self.request.query.get(name) or None
 
     def number(self, name: str) -> int | None:
         text = self.text(name)
@@ -49,27 +65,8 @@ class Visit:
         return int(text) if text else None
 
     @property
-    def operator(self) -> str | None:
-        """Every view that shows players filters them by this."""
-        asked, limit = self.text("operator"), self.viewer.operator
-        if limit and asked not in (None, limit):
-            raise Forbidden
-        return limit or asked
-
-    @property
     def period(self) -> Period:
         return Period.of(self.text("from"), self.text("to"), self.text("zone"))
-
-    @property
-    def head(self) -> Head:
-        if head := self.store.head(self.text("pit") or ""):
-            return head
-        raise BadInput(f"There is no pit {self.text('pit') or 'named'} in this ledger.")
-
-    @property
-    def heads(self) -> list[Head]:
-        """Of the pits that have rules."""
-        return [head for pit in self.store.pits() if (head := self.store.head(pit)) and head.rules]
 
 
 def address(query: Mapping[str, str], path: str, /, **values: object) -> str:

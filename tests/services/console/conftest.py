@@ -1,30 +1,19 @@
 import os
 import re
-from http.client import HTTPConnection
+from functools import partial
 
 import pytest
 
-from roundproof_ledger.proofs.checkpoints import Checkpoint
-from roundproof_ledger.store.store import Store
 from roundproof_sandbox.processes import spawn, stop
+from tests.services.console.client import Client
+from tests.services.console.rivals import archived, rivals, serving
 from tests.support.commands import COMMAND, wait_for
-from tests.support.signed import Signed
 
 
-class Served:
+class Served(Client):
     def __init__(self, process, log):
         self.process, self.log = process, log
         self.url = wait_for(lambda: re.search(r"console is at (\S+)/", log.read_text()), log)[1]
-
-    def get(self, path, method="GET", **headers):
-        connection = HTTPConnection(self.url.removeprefix("http://"), timeout=60)
-        connection.request(
-            method, path, headers={k.replace("_", "-"): v for k, v in headers.items()}
-        )
-        response = connection.getresponse()
-        response.text = response.read().decode()
-        connection.close()
-        return response
 
 
 @pytest.fixture
@@ -45,13 +34,14 @@ def serve(tmp_path):
 
 @pytest.fixture
 def archive(tmp_path):
-    """Makes a ledger that holds its checkpoint, as an archive does."""
+    return partial(archived, tmp_path)
 
-    def archive(events):
-        signed = Signed(tmp_path, events)
-        with Store.writing(signed.ledger) as store:
-            Checkpoint.load(signed.note).keep(store)
-            store.commit()
-        return signed
 
-    return archive
+@pytest.fixture(scope="module")
+def pit_of_rivals(tmp_path_factory):
+    """One console for the tests that change nothing."""
+    game = rivals()
+    signed = archived(tmp_path_factory.mktemp("rivals"), game.events)
+    with serving(signed.ledger, signed.verifier) as site:
+        site.game, site.signed = game, signed
+        yield site

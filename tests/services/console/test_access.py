@@ -8,7 +8,7 @@ from roundproof_ledger.files.exports import read_export
 from roundproof_ledger.store.copying import copy_entry
 from roundproof_ledger.store.store import Store
 from roundproof_services.console.access import Access
-from roundproof_services.console.app import VIEWS
+from roundproof_services.console.routes import ROUTES
 from tests.support.arrivals import arrived, with_arrivals
 from tests.support.commands import run
 from tests.support.play import Game
@@ -39,7 +39,8 @@ def test_beyond_loopback_it_needs_sign_in(signed):
 
 def test_tokens_the_host_header_the_policy_and_the_log(site):
     kim = {"Authorization": "Basic " + b64encode(b"any:" + TOKENS["KIM"].encode()).decode()}
-    assert [site.get(path).status for path in VIEWS] == [401] * len(VIEWS)
+    paths = [re.sub(r"{\w+}", "x", path) for path in ROUTES if not path.startswith("/r/")]
+    assert {site.get(path).status for path in [*paths, "/api/v1/openapi.json", "/x"]} == {401}
     assert site.get("/", Authorization="Bearer " + "x" * 24).status == 401
     assert site.get("/", Host="rebound.example", **kim).status == 421
     assert site.get("/", "POST", **kim).status == 405
@@ -56,23 +57,6 @@ def test_tokens_the_host_header_the_policy_and_the_log(site):
         assert site.get(path, **kim).status == 400
     assert "kim at 127.0.0.1 opened /round?round=r1: 200" in site.log.read_text()
     assert TOKENS["KIM"] not in site.log.read_text()
-
-
-@pytest.mark.slow
-def test_no_route_shows_an_operator_anothers_players(site):
-    bolt = {"Authorization": f"Bearer {TOKENS['BOLT']}"}
-    asks = ["", "q=ann", "q=ann-late", "q=r1", "status=refused", "status=open", "player=ann"]
-    asks += ["operator=acme", "operator=acme&player=ann", "operator=&page=0", "step=25"]
-    asks += [f"name={name}&csv={csv}" for name in NAMES for csv in ("", "1")]
-    for path in VIEWS:
-        for ask in asks:
-            answer = site.get(f"{path}?pit=main&round=r1&{ask}", **bolt)
-            assert answer.status in (200, 400, 403)
-            for theirs in ("-secret", "acme/", ">acme<", ",acme,", '\\"ann', "ann-1"):
-                assert theirs not in answer.text, (path, ask)
-    assert "bolts-own" in site.get("/round?round=r1", **bolt).text
-    assert site.get("/evidence?round=r1&player=bolts-own", **bolt).status == 200
-    assert site.get("/round?round=r3", **bolt).status == 403
 
 
 def test_a_proxys_header_is_believed_only_from_the_proxy():

@@ -5,7 +5,7 @@ from itertools import chain, islice
 from typing import cast, get_args
 
 from roundproof_analysis.csv_tables import as_csv
-from roundproof_analysis.reports import NAMES, make_report
+from roundproof_analysis.reports import NAMES
 from roundproof_replay.periods import Clock
 from roundproof_schemas.errors import BadInput
 from roundproof_services.console.visit import Download, Page, Visit
@@ -22,14 +22,8 @@ def reports(visit: Visit) -> Page | Download:
         raise BadInput(f"The reports are {', '.join(NAMES)}.")
     if clock not in get_args(Clock):
         raise BadInput(f"clock should be {' or '.join(get_args(Clock))}.")
-    report = make_report(
-        name,
-        visit.store,
-        visit.period,
-        pit=visit.text("pit"),
-        operator=visit.operator,
-        clock=cast(Clock, clock),
-    )
+    pit, operator = visit.text("pit"), visit.text("operator")
+    report = visit.ledger.report(name, visit.period, pit, operator, cast(Clock, clock))
     if visit.text("csv"):
         return Download(f"{name}.csv", "text/csv", as_csv(chain([report.columns], report.rows)))
     values |= {"columns": report.columns, "rows": list(islice(report.rows, SHOWN))}

@@ -1,0 +1,92 @@
+"""A view's result, or the reason that there is none, as bytes for a browser or a program."""
+
+from base64 import b64encode
+from datetime import UTC, tzinfo
+from functools import cache, partial
+from hashlib import sha256
+from importlib.resources import files
+from pathlib import Path
+from tempfile import NamedTemporaryFile
+from typing import Any, NamedTuple, get_args
+from urllib.parse import quote
+
+from jinja2 import Environment, PackageLoader
+from markupsafe import Markup
+from pydantic import BaseModel
+
+from roundproof_replay.story.html import environment, stylesheet
+from roundproof_replay.wording import Language, Words
+from roundproof_schemas import display
+from roundproof_services.console.api.models import STATUS_OF, ErrorCode, Problem
+from roundproof_services.console.visit import Download, Page, Request, address
+
+
+class Answer(NamedTuple):
+    status: int
+    content_type: str
+    body: bytes | Path
+    """A path is a temporary file, which whoever sends it removes."""
+    headers: tuple[tuple[str, str], ...] = ()
+
+
+def asset(name: str) -> str:
+    return (files(__package__) / "pages" / name).read_text("utf-8")
+
+
+def of_model(model: BaseModel, status: int = 200) -> Answer:
+    return Answer(status, "application/json", model.model_dump_json().encode() + b"\n")
+
+
+def of_problem(code: ErrorCode, message: str, **more: Any) -> Answer:
+    problem = Problem(error=code, message=display.printable(message), **more)
+    body = problem.model_dump_json(exclude_unset=True).encode() + b"\n"
+    return Answer(STATUS_OF[code], "application/json", body)
+
+
+def of_download(download: Download) -> Answer:
+    """It is written out first, so that a failure halfway cannot pass for a whole file."""
+    with NamedTemporaryFile(prefix="roundproof-", delete=False) as spool:
+        try:
+            spool.writelines(download.chunks)
+        except BaseException:
+            spool.close()
+            Path(spool.name).unlink()
+            raise
+    name = "Content-Disposition", f"attachment; filename*=UTF-8''{quote(download.name, safe='')}"
+    return Answer(200, download.content_type, Path(spool.name), (name,))
+
+
+def of_page(page: Page, request: Request, say: Words, zone: tzinfo) -> Answer:
+    if request.link:
+        return _of_link_page(page, say, zone)
+    usual = {"viewer": request.viewer, "query": request.query, "path": request.route}
+    return _rendered(page, usual | {"to": partial(address, request.query)}, say, zone)
+
+
+def of_link_problem(status: int, phrase: str, language: Language | None) -> Answer:
+    """In both languages, where the link does not say which."""
+    languages = [language] if language else list(get_args(Language))
+    problems = [(each, Words(each)(phrase)) for each in languages]
+    page = Page("link_problem.html", {"problems": problems}, status)
+    return _of_link_page(page, Words(languages[0]), UTC)
+
+
+def _of_link_page(page: Page, say: Words, zone: tzinfo) -> Answer:
+    style = stylesheet() + asset("link.css")
+    allowed = f"style-src 'sha256-{b64encode(sha256(style.encode()).digest()).decode()}'"
+    # Unlike the console, it may be framed: casinos show it inside their own game history.
+    policy = f"default-src 'none'; {allowed}; form-action 'none'; base-uri 'none'"
+    answer = _rendered(page, {"style": Markup(style)}, say, zone)
+    return answer._replace(headers=(("Content-Security-Policy", policy),))
+
+
+def _rendered(page: Page, usual: dict[str, Any], say: Words, zone: tzinfo) -> Answer:
+    text = _templates().get_template(page.template).render(usual | page.values, say=say, zone=zone)
+    return Answer(page.status, "text/html; charset=utf-8", text.encode())
+
+
+@cache
+def _templates() -> Environment:
+    templates = environment(PackageLoader(__package__, "pages"))
+    templates.globals.update(money=display.money, figure=display.figure)
+    return templates

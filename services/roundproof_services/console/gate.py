@@ -1,0 +1,125 @@
+"""What is done for every request, whatever its route: check, log, and lock the answer down."""
+
+import logging
+import os
+from collections.abc import Awaitable, Callable
+from datetime import UTC
+from pathlib import Path
+from typing import IO
+
+from aiohttp import web
+
+from roundproof_services.console import answers, links
+from roundproof_services.console.access import Access, Viewer
+from roundproof_services.console.answers import Answer
+from roundproof_services.console.api.models import STATUS_OF, ErrorCode
+from roundproof_services.console.links import LinkSigner
+from roundproof_services.console.responder import is_of_the_api, words_for
+from roundproof_services.console.visit import Page, Request
+
+HEADERS = {
+    "Content-Security-Policy": "default-src 'none'; style-src 'self'; script-src 'self'; "
+    "img-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
+    "X-Content-Type-Options": "nosniff",
+    "Referrer-Policy": "no-referrer",
+    "Cache-Control": "no-store",
+    "X-Robots-Tag": "noindex",
+}
+ASSETS = "/style.css", "/console.js"
+VIEWER, LINK = web.RequestKey("viewer", Viewer), web.RequestKey("link", links.Link)
+_log = logging.getLogger("roundproof.console")
+
+
+class Gate:
+    def __init__(self, access: Access, signer: LinkSigner) -> None:
+        self._access, self._signer = access, signer
+
+    @web.middleware
+    async def admit(
+        self, request: web.Request, handler: Callable[[web.Request], Awaitable[web.StreamResponse]]
+    ) -> web.StreamResponse:
+        if not self._access.allows_host(request.headers.get("Host", "")):
+            return refused(
+                request, "unknown_host", "Start the console with this name in --host-name."
+            )
+        check = self._open_link if request.path.startswith(links.PREFIX) else self._sign_in
+        if (refusal := check(request)) is not None:
+            return refusal
+        try:
+            return await handler(request)
+        except web.HTTPNotFound:
+            return _no_page(request)
+        except web.HTTPMethodNotAllowed as error:
+            allowed = ", ".join(sorted(error.allowed_methods))
+            return refused(request, "method_not_allowed", f"This takes {allowed}.", Allow=allowed)
+        except web.HTTPRequestEntityTooLarge:
+            return refused(request, "too_large", "The body is too large.")
+        except Exception:
+            _log.exception("%s failed.", links.without_tokens(request.raw_path))
+            return refused(request, "internal", "That failed. The console's log says why.")
+
+    def _sign_in(self, request: web.Request) -> web.Response | None:
+        if viewer := self._access.viewer(request.headers, request.remote):
+            request[VIEWER] = viewer
+            return None
+        if is_of_the_api(request.path):
+            scheme, advice = 'Bearer realm="Roundproof"', "Send your token as a bearer token."
+        else:
+            scheme, advice = (
+                'Basic realm="Roundproof", charset="UTF-8"',
+                "Your token is the password.",
+            )
+        return refused(request, "unauthorized", advice, **{"WWW-Authenticate": scheme})
+
+    def _open_link(self, request: web.Request) -> web.Response | None:
+        """The link alone decides, even for someone who is signed in."""
+        link = self._signer.opened(request.match_info.get("token", ""))
+        if link is None:
+            return response_of(answers.of_link_problem(404, "link.invalid", None))
+        if link.has_expired:
+            return response_of(answers.of_link_problem(410, "link.expired", link.lang))
+        name = f"a link from {link.asked_by} to round {link.round} of {link.operator}/{link.player}"
+        request[VIEWER], request[LINK] = Viewer(name, link.operator, link.player), link
+        return None
+
+
+async def finish(request: web.Request, response: web.StreamResponse) -> None:
+    """As the headers go out, which for a stream is long before its end."""
+    for name, value in HEADERS.items():
+        response.headers.setdefault(name, value)
+    if request.path not in ASSETS:
+        who = request[VIEWER].name if VIEWER in request else "nobody"
+        address = links.without_tokens(request.raw_path)
+        facts = {"viewer": who, "address": address, "status": response.status}
+        line = "%s at %s opened %s: %d"
+        _log.info(line, who, request.remote, address, response.status, extra={"facts": facts})
+
+
+def response_of(answer: Answer) -> web.Response:
+    body = _taken(answer.body) if isinstance(answer.body, Path) else answer.body
+    headers = {"Content-Type": answer.content_type, **dict(answer.headers)}
+    return web.Response(status=answer.status, body=body, headers=headers)
+
+
+def refused(request: web.Request, code: ErrorCode, message: str, **headers: str) -> web.Response:
+    if not is_of_the_api(request.path):
+        return web.Response(status=STATUS_OF[code], headers=headers, text=message + "\n")
+    return response_of(answers.of_problem(code, message)._replace(headers=tuple(headers.items())))
+
+
+def _no_page(request: web.Request) -> web.Response:
+    if is_of_the_api(request.path):
+        return refused(request, "not_found", "There is no such route; see /api/v1/openapi.json.")
+    asked = Request("/", request[VIEWER], dict(request.query))
+    say = words_for(asked)
+    page = Page("problem.html", {"problem": say("console.no_page")}, 404)
+    return response_of(answers.of_page(page, asked, say, UTC))
+
+
+def _taken(spool: Path) -> IO[bytes]:
+    """The response closes it, and then it is gone."""
+    flags = getattr(os, "O_TEMPORARY", 0)  # Windows removes no file that is open.
+    file = open(spool, "rb", opener=lambda path, mode: os.open(path, mode | flags))  # noqa: SIM115
+    if not flags:
+        spool.unlink()
+    return file

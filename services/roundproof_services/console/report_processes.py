@@ -1,0 +1,59 @@
+"""Reports keep a processor busy in Python, so in a thread they would slow every other request."""
+
+import asyncio
+import multiprocessing
+import os
+import signal
+import threading
+from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
+from contextlib import suppress
+from multiprocessing.connection import Connection
+from pathlib import Path
+
+from roundproof_schemas.errors import Unfinished
+from roundproof_services.console.answers import Answer
+from roundproof_services.console.links import LinkSigner
+from roundproof_services.console.responder import Responder, refusal
+from roundproof_services.console.visible.ledger import ServedLedger
+from roundproof_services.console.visit import Request, TickerStream
+
+AT_ONCE = 2
+
+
+class ReportProcesses:
+    """They start when first needed, and end with the console, even if that is killed."""
+
+    def __init__(self, ledger: Path) -> None:
+        self._ledger = ledger
+        self._watched, self._lifeline = multiprocessing.Pipe(duplex=False)
+        self._pool: ProcessPoolExecutor | None = None
+
+    async def answer(self, request: Request) -> Answer | TickerStream:
+        context = multiprocessing.get_context("spawn")
+        pool = self._pool or ProcessPoolExecutor(AT_ONCE, context, _start, (self._watched,))
+        self._pool = pool
+        try:
+            return await asyncio.wrap_future(pool.submit(_answer, self._ledger, request))
+        except BrokenProcessPool:
+            if self._pool is pool:
+                self._pool = None
+            return refusal(Unfinished("The report's process was stopped. Try again."), request)
+
+    def close(self) -> None:
+        self._lifeline.close()
+        if self._pool:
+            self._pool.shutdown(cancel_futures=True)
+
+
+def _start(lifeline: Connection) -> None:
+    def end_with_the_console() -> None:
+        with suppress(EOFError, OSError):
+            lifeline.recv()
+        os._exit(0)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=end_with_the_console, daemon=True).start()
+
+
+def _answer(ledger: Path, request: Request) -> Answer | TickerStream:
+    return Responder(ServedLedger(ledger), LinkSigner.of([], None)).answer(request)

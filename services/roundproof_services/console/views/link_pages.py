@@ -1,0 +1,33 @@
+"""What a round link opens: one player's page, and their evidence."""
+
+from roundproof_replay.periods import zone_named
+from roundproof_services.console.links import Link
+from roundproof_services.console.problems import Forbidden
+from roundproof_services.console.views.round_pages import evidence_file
+from roundproof_services.console.visit import Download, Page, Visit
+
+
+def round_page(visit: Visit) -> Page:
+    link = _link(visit)
+    round = visit.ledger.round(link.round, link.pit)
+    replay = round.checked()
+    values = {"link": link, "replay": replay, "scope": round.scope(visit.say), "story": None}
+    if replay.findings:
+        return Page("link_round.html", values, 409)
+    view = round.view(link.operator, link.player)
+    story = round.story([(link.operator, link.player)], visit.say, zone_named(link.zone))
+    decimals = {code: stakes.decimals for code, stakes in view.stakes.items()}
+    money = {"totals": view.players[0].totals, "decimals": decimals}
+    evidence = f"{visit.request.ids['token']}/evidence" if round.has_checkpoint else None
+    return Page("link_round.html", values | money | {"story": story, "evidence": evidence})
+
+
+def evidence(visit: Visit) -> Download:
+    link = _link(visit)
+    return evidence_file(visit.ledger.round(link.round, link.pit), link.operator, link.player)
+
+
+def _link(visit: Visit) -> Link:
+    if visit.request.link is None:
+        raise Forbidden
+    return visit.request.link

@@ -1,0 +1,53 @@
+"""Replaying a round for a request. One of thousands takes seconds, so it is kept for a while."""
+
+import time
+from contextlib import suppress
+from typing import NamedTuple
+
+from roundproof_engine.round import PlayerKey
+from roundproof_ledger.recorded import owner_of
+from roundproof_ledger.store.head import Head
+from roundproof_ledger.store.store import Store
+from roundproof_replay.rounds.replay import Replay, record_of, replay_in
+from roundproof_replay.trust import Trust
+from roundproof_schemas.entries import EventEntry
+from roundproof_schemas.errors import Tampered, Unfinished
+
+LARGE_ROUND = 5_000
+KEPT_SECONDS = 120
+
+
+class Replayed(NamedTuple):
+    replay: Replay
+    players: list[PlayerKey]
+    """Those who come before the first entry that is in doubt."""
+
+
+_last_large: dict[tuple[bytes, int, int], Replayed] = {}
+
+
+def replayed(store: Store, head: Head, round_id: str, trust: Trust | None) -> Replayed:
+    last = store.last_of(head, round_id) or 0
+    key = head.secret, last, int(time.monotonic() // KEPT_SECONDS)
+    if kept := _last_large.get(key):
+        return kept
+    replay = replay_in(store, head, round_id, trust)
+    if trust and replay.verdict == "incomplete" and _is_newer(store, head, round_id, trust):
+        replay = replay_in(store, head, round_id)  # Its scope says that nothing signed covers it.
+    record = record_of(replay)
+    in_doubt = min((finding.seq or 0 for finding in replay.findings), default=last + 1)
+    entries = [entry for entry in record.entries if entry.seq < in_doubt] if record else []
+    firsts = (each for each in entries if isinstance(each, EventEntry) and each.prev_player is None)
+    result = Replayed(replay, list(filter(None, map(owner_of, firsts))))
+    if len(entries) > LARGE_ROUND and not replay.findings:
+        _last_large.clear()
+        _last_large[key] = result
+    return result
+
+
+def _is_newer(store: Store, head: Head, round_id: str, trust: Trust) -> bool:
+    """Than a trusted checkpoint, as every round is until the archiver next signs."""
+    with suppress(Tampered, Unfinished):
+        first = store.round_entries(head, round_id)[0].seq
+        return any(each.checkpoint.size < first for each in trust.signed_for(store, head.pit))
+    return False

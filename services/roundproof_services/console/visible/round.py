@@ -1,0 +1,136 @@
+"""One round under a limit: its replay, view, story and evidence."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from datetime import tzinfo
+from functools import cached_property
+
+from roundproof_analysis.search.summaries import Summary, of_round
+from roundproof_engine.round import PlayerKey
+from roundproof_ledger.proofs.checkpoints import Checkpoint
+from roundproof_ledger.recorded import opening_in, owner_of
+from roundproof_ledger.store.head import Head
+from roundproof_ledger.store.searches import seqs_at
+from roundproof_ledger.store.store import Store
+from roundproof_replay.rounds.evidence import gather
+from roundproof_replay.rounds.replay import Replay, record_of, scope_of
+from roundproof_replay.story.story import Story, tell
+from roundproof_replay.trust import Trust
+from roundproof_replay.view.records import view_of
+from roundproof_replay.wording import Words
+from roundproof_schemas.errors import BadInput, Tampered, Unfinished
+from roundproof_schemas.fields import utc_text
+from roundproof_schemas.views import RoundView
+from roundproof_services.console.problems import Forbidden, NotFound, NotSigned, NotVerified
+from roundproof_services.console.visible.limit import Limit
+from roundproof_services.console.visible.replays import Replayed, replayed
+
+
+def may_know_of(store: Store, head: Head, round_id: str, limit: Limit) -> bool:
+    """Under a limit, a round exists only if one of the viewer's players has an entry in it."""
+    if limit.operator is None:
+        return True
+    try:
+        entries = store.walk_back(head, round_id, store.last_of(head, round_id), "prev")
+        return any(map(limit.shows, filter(None, map(owner_of, entries))))
+    except Tampered:  # Its own players should learn of the damage, and the index knows them.
+        with suppress(Tampered):
+            if opening := store.opening(head.pit, round_id):
+                at = utc_text(opening_in(opening).at)
+                return bool(seqs_at(store, head.pit, ("operator", limit.operator), at))
+        return False
+
+
+class VisibleRound:
+    def __init__(
+        self, store: Store, head: Head, round_id: str, limit: Limit, trust: Trust | None
+    ) -> None:
+        self.pit, self.id = head.pit, round_id
+        self._store, self._head, self._limit, self._trust = store, head, limit, trust
+
+    def summary(self) -> Summary:
+        summary = of_round(self.pit, self.id, self._store.table_entries(self._head, self.id))
+        return replace(summary, players=None) if self._limit.is_set else summary
+
+    def checked(self) -> Replay:
+        """The verdict and findings, without the record behind them."""
+        return Replay(self.id, self.pit, self._limit.findings(self._replay.findings))
+
+    def scope(self, say: Words) -> list[str]:
+        return scope_of(self._replay, say)
+
+    def players(self, operator: str | None, player: str | None) -> list[PlayerKey]:
+        return list(filter(self._asked(operator, player).shows, self._replayed.players))
+
+    def story(self, players: list[PlayerKey], say: Words, zone: tzinfo) -> Story | None:
+        record, audience = record_of(self._replay), self._limit if self._limit.is_set else None
+        shown = set(filter(self._limit.shows, players))
+        return tell(record, self._replay.findings, say, shown, zone, audience) if record else None
+
+    def view(self, operator: str | None = None, player: str | None = None) -> RoundView:
+        asked, record = self._asked(operator, player), record_of(self._replay)
+        if record is None or self._replay.findings:
+            raise NotVerified(self.checked().findings)
+        view = view_of(record, asked.shows)
+        if player and not view.players:
+            raise self._nothing_of(player)
+        return _limited(view, self._limit) if self._limit.is_set else view
+
+    @property
+    def has_checkpoint(self) -> bool:
+        return bool(Checkpoint.latest(self._store, self.pit))
+
+    def evidence(self, operator: str | None, player: str | None) -> Iterator[bytes]:
+        """Of one player, or of the whole round for a viewer who has no limit."""
+        asked = self._asked(operator, player)
+        only = (asked.operator, asked.player) if asked.operator and asked.player else None
+        self._check_not_in_play()
+        if self._limit.is_set and not only:
+            raise Forbidden
+        if not only and (operator or player):
+            raise BadInput("A player is named by both an operator and a player.")
+        if only and not may_know_of(self._store, self._head, self.id, asked):
+            raise self._nothing_of(only[1])
+        if not (checkpoint := Checkpoint.latest(self._store, self.pit)):
+            raise NotSigned("console.unsigned")
+        try:
+            gathered = gather(self._store, self._head, self.id, checkpoint, only)
+        except Unfinished:
+            if checkpoint.size >= (self._store.last_of(self._head, self.id) or 0):
+                raise
+            raise NotSigned("console.not_yet_signed") from None
+        if gathered.left_out:
+            raise NotSigned("console.not_yet_signed")
+        return gathered.chunks
+
+    @cached_property
+    def _replayed(self) -> Replayed:
+        self._check_not_in_play()
+        return replayed(self._store, self._head, self.id, self._trust)
+
+    @property
+    def _replay(self) -> Replay:
+        return self._replayed.replay
+
+    def _check_not_in_play(self) -> None:
+        """The cards of a round in play are worth money."""
+        if self._limit.is_set and self.id in self._store.open_rounds(self.pit):
+            raise Forbidden
+
+    def _asked(self, operator: str | None, player: str | None) -> Limit:
+        return Limit(self._limit.operator_for(operator), self._limit.player_for(player))
+
+    def _nothing_of(self, player: str) -> NotFound:
+        return NotFound(f"Round {self.id} has nothing of the player {player}.")
+
+
+def _limited(view: RoundView, limit: Limit) -> RoundView:
+    """Of a round that is not open, which has nothing to deal."""
+    seats = {None, *(each.seat for each in view.players)}
+    players = [
+        each.model_copy(update={"instructions": list(map(limit.instruction, each.instructions))})
+        for each in view.players
+    ]
+    cards = [place for place in view.cards if place.seat in seats]
+    return view.model_copy(update={"cards": cards, "seen_twice": [], "players": players})
