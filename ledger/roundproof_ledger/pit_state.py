@@ -2,7 +2,8 @@
 
 from typing import NamedTuple, Protocol
 
-from roundproof_ledger.store.reader import LedgerReader
+from roundproof_ledger.proofs.tree import Tree
+from roundproof_ledger.store.store import Store
 from roundproof_schemas.entries import Entry, Figures
 from roundproof_schemas.errors import Tampered
 
@@ -15,6 +16,13 @@ class PitState(NamedTuple):
     jackpot: Figures | None
     open_rounds: list[str]
     """Oldest first."""
+
+
+class Prefix(NamedTuple):
+    """A pit's first entries, by their Merkle root."""
+
+    size: int
+    root: bytes
 
 
 class PitEntries(Protocol):
@@ -30,11 +38,21 @@ class PitEntries(Protocol):
 class StoredPit:
     """One that has no entries yet is empty."""
 
-    def __init__(self, store: LedgerReader, pit: str) -> None:
+    def __init__(self, store: Store, pit: str) -> None:
         self._store, self._pit, self._head = store, pit, store.head(pit)
         self.size = self._head.size if self._head else 0
         if self._head:
             self._head.check_whole()
+
+    @property
+    def whole(self) -> Prefix | None:
+        return Prefix(self.size, self._head.root) if self._head else None
+
+    def starts_with(self, prefix: Prefix | None) -> bool:
+        if prefix is None or prefix == self.whole:
+            return True
+        tree = Tree(self._store, self._pit)
+        return prefix.size < self.size and tree.root(prefix.size) == prefix.root
 
     def state(self) -> PitState:
         store, pit, head = self._store, self._pit, self._head

@@ -8,7 +8,7 @@ from roundproof import LivePit, Publisher, VerdictReader
 from roundproof_client.connection.clients import partition_of
 from roundproof_client.connection.cluster import Cluster
 from roundproof_client.reader import TopicReader
-from roundproof_client.tails import search, tail
+from roundproof_client.tails import kept, search, tail
 from tests.support.cases import as_bytes, settled
 from tests.support.commands import run
 from tests.support.controls import ORIGIN, key, reviewed
@@ -116,11 +116,11 @@ def test_entries_are_found_on_restored_topics_before_a_worker_runs_and_after(
             assert answers(live(restored, pit), "r1") == answers(LivePit(pit, ledger), "r1")
 
 
-@pytest.mark.parametrize("kept", [5, 1000])
+@pytest.mark.parametrize("room", [2000, 10**6])
 def test_it_goes_on_with_little_memory_and_from_a_pit_that_had_no_rules(
-    kept, site, tmp_path, monkeypatch
+    room, site, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr(tail, "KEPT_ENTRIES", kept)
+    monkeypatch.setattr(kept, "KEPT_BYTES", room)
     monkeypatch.setattr(tail, "UNMARKED_OFFSETS", 0)
     game = Game(publish=False)
     game.ante()

@@ -4,15 +4,18 @@ Workers put these in a header of each meter record. They name events' offsets, a
 topic's, because an entry records the first and a worker never learns the second.
 """
 
+from typing import NamedTuple
+
 import msgspec
 
 from roundproof_client.reader import Record
 from roundproof_ledger.store.head import Head
 from roundproof_ledger.store.reader import LedgerReader
-from roundproof_schemas.entries import ResultEntry, landing_of
+from roundproof_schemas.entries import Figures, ResultEntry, landing_of
 
 HEADER = "roundproof-landmarks"
 MAX_OPEN_ROUNDS = 1000
+MAX_BYTES = 64 * 1024
 """With more, the header would be too large to repeat, so readers must read the whole partition."""
 
 
@@ -32,6 +35,13 @@ class Landmarks(msgspec.Struct, frozen=True):
     """Each one's last entry, oldest round first."""
 
 
+class MarkedMeter(NamedTuple):
+    seq: int
+    """With `jackpot`, as of the meter itself, which may be later than its landmarks."""
+    jackpot: Figures
+    landmarks: Landmarks
+
+
 def landmarks_header(store: LedgerReader, head: Head) -> list[tuple[str, bytes]]:
     def at(seq: int) -> Landmark:
         entry = store.entry(head, seq)
@@ -44,13 +54,16 @@ def landmarks_header(store: LedgerReader, head: Head) -> list[tuple[str, bytes]]
     controls = store.controls_of(head)
     rounds = {each: at(store.last_of(head, each) or 1) for each in store.open_rounds(head.pit)}
     found = Landmarks(at(head.size), at(head.rules), at(controls) if controls else None, rounds)
-    return [(HEADER, msgspec.json.encode(found))]
+    text = msgspec.json.encode(found)
+    return [(HEADER, text)] if len(text) <= MAX_BYTES else []
 
 
-def landmarks_in(meter: Record) -> Landmarks | None:
-    """None where release 1 or a restore wrote it."""
-    text = dict(meter.headers).get(HEADER)
+def marked_meter_in(record: Record) -> MarkedMeter | None:
+    """None where it has no landmarks, as when release 1 or a restore wrote it."""
     try:
-        return msgspec.json.decode(text, type=Landmarks) if text else None
-    except msgspec.DecodeError:
+        marks = msgspec.json.decode(dict(record.headers).get(HEADER) or b"", type=Landmarks)
+        stated = msgspec.json.decode(record.value)
+        jackpot = Figures(*(stated[name] for name in Figures.__struct_fields__))
+        return MarkedMeter(stated["seq"], jackpot, marks)
+    except (msgspec.DecodeError, LookupError, TypeError):
         return None

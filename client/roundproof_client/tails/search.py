@@ -4,14 +4,16 @@ The pit's own entries are in the order of `seq`. Its neighbours' show the way to
 the order of their events' offsets, and a restore's in the order of their pits' names.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from itertools import islice
 
 from roundproof_client.follower import entry_in
 from roundproof_client.reader import Record, TopicReader
 from roundproof_client.restored.headers import is_copy
+from roundproof_client.tails.kept import Placed
 from roundproof_client.tails.landmarks import Landmark
+from roundproof_ledger.codec import decode
 from roundproof_schemas.entries import landing_of
 from roundproof_schemas.errors import Unsafe
 
@@ -25,32 +27,40 @@ class EntrySearch:
         self._reader, self._partition, self._pit = reader, partition, pit
         self._key = pit.encode()
 
-    def up_to(self, wanted: Landmark, end: int) -> list[Record]:
-        """The wanted entry, which lies before `end`, and last in the list. Some before it too."""
+    def around(self, wanted: Landmark, end: int) -> list[Placed]:
+        """The wanted entry, which lies before `end`, is last. Those found with it come before."""
+        reach = SCANNED_OFFSETS if wanted.landed is None else end
         for among_copies in (True, False) if self._is_restored else (False,):
-            found = self._near(self._guide(wanted, among_copies), end)
-            seqs = [entry_in(each).seq for each in found]
-            if wanted.seq in seqs:
-                return found[: seqs.index(wanted.seq) + 1]
+            found = self._near(self._guide(wanted, among_copies), end, reach)
+            found.sort(key=lambda each: abs(each.entry.seq - wanted.seq), reverse=True)
+            if found and found[-1].entry.seq == wanted.seq:
+                return found
         raise Unsafe(
             f"The ledger topic lacks entry {wanted.seq} of pit {self._pit}. If the topics were "
             "restored meanwhile, open a new LivePit."
         )
 
-    def between(self, start: int, end: int) -> list[Record]:
-        records = self._reader.between({self._partition: range(max(0, start), end)})
-        return [each for each in records if each.key == self._key]
+    def between(self, start: int, end: int) -> Iterator[Placed]:
+        return self.own(self._reader.between({self._partition: range(max(0, start), end)}))
+
+    def own(self, records: Iterable[Record]) -> Iterator[Placed]:
+        for record in records:
+            if record.key == self._key:
+                yield Placed(entry_in(record), record.offset, len(record.value))
 
     @cached_property
     def _is_restored(self) -> bool:
         span = {self._partition: self._reader.span(self._partition)}
         return any(is_copy(first.headers) for first in islice(self._reader.between(span, 1), 1))
 
-    def _near(self, is_before: IsBefore, high: int) -> list[Record]:
-        """All that lie before `low` are before it, and none that shows from `high` on is."""
+    def _near(self, is_before: IsBefore, high: int, reach: int) -> list[Placed]:
+        """All that lie before `low` are before it, and none that shows from `high` on is.
+
+        A probe reads on until a record shows. If few will, a short `reach` keeps the first near.
+        """
         low, shown_from = 0, high
         while high - low > SCANNED_OFFSETS:
-            middle = (low + high) // 2
+            middle, reach = max((low + high) // 2, high - reach), 2 * reach
             records = self._reader.between({self._partition: range(middle, high)}, at_most=20)
             sides = ((is_before(each), each.offset) for each in records)
             before, offset = next((each for each in sides if each[0] is not None), (None, 0))
@@ -58,9 +68,8 @@ class EntrySearch:
                 low = offset + 1
             else:
                 high, shown_from = middle, shown_from if before is None else offset + 1
-        return self.between(low - SCANNED_OFFSETS // 2, high) + self.between(
-            max(high, shown_from - 1), shown_from
-        )
+        scanned = list(self.between(low - SCANNED_OFFSETS // 2, high))
+        return scanned + list(self.between(max(high, shown_from - 1), shown_from))
 
     def _guide(self, wanted: Landmark, among_copies: bool) -> IsBefore:
         def is_before(record: Record) -> bool | None:
@@ -70,8 +79,9 @@ class EntrySearch:
                 return not among_copies or (record.key or b"") < self._key
             if among_copies:
                 return False
-            if wanted.landed is None or not (landing := landing_of(entry_in(record))):
+            if wanted.landed is None or (entry := decode(record.value)) is None:
                 return None
-            return landing.offset < wanted.landed
+            landing = landing_of(entry)
+            return landing.offset < wanted.landed if landing else None
 
         return is_before

@@ -13,4 +13,6 @@ def view_of(record: RoundRecord, shown: Shown = lambda _: True) -> RoundView:
         if recorded.entry.seq <= last:
             viewer.take(recorded)
     controls = max(record.controls_history or controls_named(record.entries), default=None)
-    return viewer.view(last, record.control_sets(controls) if controls else None, shown)
+    view = viewer.view(last, record.control_sets(controls) if controls else None, shown)
+    # One player's entries cannot show that nobody else is waiting for cards.
+    return view.model_copy(update={"can_close": False}) if record.only else view
