@@ -86,7 +86,9 @@ def marks_in(site, answer, said=()):
     elif answer.headers.get_content_type() == "text/html":  # Its forms and links keep the query.
         for word in filter(lambda word: word.startswith("zz"), said):
             text = re.sub(
-                f'(value="|(q|round|player|operator|debit|dealer)=){word}(?=["&#])', "", text
+                f'(value="|Player acme/|(q|round|player|operator|debit|dealer)=){word}(?=["&#< ])',
+                "",
+                text,
             )
     marks = ["zz", *site.game.their_ids, *THEIR_CARDS, '"Kd"', "<b>K</b>"]
     return [text[max(0, at - 60) : at + 60] for mark in marks if (at := text.find(mark)) >= 0]

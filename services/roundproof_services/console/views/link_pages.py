@@ -17,7 +17,10 @@ def round_page(visit: Visit) -> Page:
     view = round.view(link.operator, link.player)
     story = round.story([(link.operator, link.player)], visit.say, zone_named(link.zone))
     decimals = {code: stakes.decimals for code, stakes in view.stakes.items()}
-    money = {"totals": view.players[0].totals, "decimals": decimals}
+    (player,) = view.players
+    lines = (line for paid in player.instructions for line in paid.lines)
+    won_from_meter = any(line.from_meter is not None for line in lines)
+    money = {"totals": player.totals, "decimals": decimals, "won_from_meter": won_from_meter}
     evidence = f"{visit.request.ids['token']}/evidence" if round.has_checkpoint else None
     return Page("link_round.html", values | money | {"story": story, "evidence": evidence})
 
