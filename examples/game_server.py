@@ -4,8 +4,8 @@
 
 It debits a stake and then publishes the bet. From there on Roundproof decides what flows back,
 refunds included, with one exception: a malformed bet counts for nothing, so its debit is the game
-server's to cancel. A real server saves each event before publishing it, and after a crash
-publishes it again unchanged.
+server's to cancel. It keeps nothing on disk: `examples/table_server` is a whole server, which
+survives a crash.
 
 If the pit has controls and rules already, add `--key FILE --origin NAME` to sign the close.
 """
