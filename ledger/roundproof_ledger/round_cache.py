@@ -76,7 +76,8 @@ class RoundCache:
                 oldest, loaded = self.open.popitem(last=False)
                 loaded.was_loaded = True
                 self._keep_reloaded(oldest, loaded)
-        elif loaded.was_loaded:
+        elif loaded.was_loaded or loaded.round.holds:  # A hold's resolution will name it again.
+            loaded.was_loaded = True
             self._keep_reloaded(key, loaded)
         else:
             finished = self._finished
