@@ -52,7 +52,7 @@ def file_history(data: Data) -> None:
         sites = [console_on(stack, ledger) for ledger in ledgers]
         for page in PAGES:
             large, small = in_turns(
-                5 * data.times, *(partial(_load, site + page) for site in sites)
+                5 * data.times, *(partial(milliseconds_to_load, site + page) for site in sites)
             )
             report(f"console {page}: ms", large, ".0f")
             report_ratio(f"console {page}", large, small)
@@ -93,6 +93,7 @@ def _signed(ledger: Path) -> Path:
 def console_on(stack: ExitStack, ledger: Path) -> str:
     """Once it has finished its first look for anomalies, which would slow the pages."""
     log = ledger.with_suffix(".log")
+    log.unlink(missing_ok=True)  # An earlier console's would give its address.
     process = spawn(
         [*ROUNDPROOF, "console", "--ledger", str(ledger), "--listen", "127.0.0.1:0"], log
     )
@@ -108,7 +109,7 @@ def console_on(stack: ExitStack, ledger: Path) -> str:
     return re.search(r"console is at (\S+)/", log.read_text())[1]
 
 
-def _load(url: str) -> float:
+def milliseconds_to_load(url: str) -> float:
     started = time.perf_counter()
     with urlopen(url) as page:
         page.read()

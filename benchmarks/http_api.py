@@ -6,15 +6,17 @@ import statistics
 import threading
 import time
 from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack
 from functools import partial
 from itertools import count, cycle
+from multiprocessing import get_context
 from pathlib import Path
 from urllib.request import urlopen
 from uuid import uuid4
 
 from benchmarks.data import Data
-from benchmarks.history import console_on
+from benchmarks.history import console_on, milliseconds_to_load
 from benchmarks.measuring import in_turns, report
 from roundproof import settle
 
@@ -46,6 +48,8 @@ class _BusyConsole:
     """Its jackpot moves, its streams are read, and a report begins as soon as the last ends."""
 
     def __init__(self, stack: ExitStack, ledger: Path) -> None:
+        # The timed client has a process of its own, so that it never waits for these threads.
+        self._client = stack.enter_context(ProcessPoolExecutor(1, get_context("spawn")))
         self._stopping = threading.Event()
         stack.callback(self._join)  # After the console has stopped, which ends their requests.
         self._url, self._threads = console_on(stack, ledger), []
@@ -59,6 +63,7 @@ class _BusyConsole:
             self._start(partial(self._listen, number))
         self._start(partial(self._move_jackpot, ledger))
         self._start(self._report)
+        self.round()
         time.sleep(5)
 
     def round(self) -> float:
@@ -71,9 +76,7 @@ class _BusyConsole:
     def _timed(self, path: str) -> float:
         if not all(thread.is_alive() for thread in self._threads):
             raise SystemExit("A stream, the report or the writer has stopped.")
-        started = time.perf_counter()
-        self._get(path)
-        return 1000 * (time.perf_counter() - started)
+        return self._client.submit(milliseconds_to_load, self._url + path).result()
 
     def _get(self, path: str) -> dict:
         with urlopen(self._url + path) as answer:

@@ -3,7 +3,10 @@
 import asyncio
 import multiprocessing
 import os
+import shutil
 import signal
+import sys
+import tempfile
 import threading
 from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
 from contextlib import suppress
@@ -46,11 +49,17 @@ class ReportProcesses:
 
 
 def _start(lifeline: Connection) -> None:
+    # A folder of its own, so that half a report is not left behind.
+    folder = tempfile.tempdir = tempfile.mkdtemp(prefix="roundproof-")
+
     def end_with_the_console() -> None:
         with suppress(EOFError, OSError):
             lifeline.recv()
+        shutil.rmtree(folder, ignore_errors=True)
         os._exit(0)
 
+    if sys.platform != "win32":
+        os.nice(10)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=end_with_the_console, daemon=True).start()
 

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from datetime import tzinfo
-from functools import cached_property
 
 from roundproof_analysis.search.summaries import Summary, of_round
 from roundproof_engine.round import PlayerKey
@@ -48,6 +47,7 @@ class VisibleRound:
     ) -> None:
         self.pit, self.id = head.pit, round_id
         self._store, self._head, self._limit, self._trust = store, head, limit, trust
+        self._kept: Replayed | None = None
 
     def summary(self) -> Summary:
         summary = of_round(self.pit, self.id, self._store.table_entries(self._head, self.id))
@@ -104,10 +104,13 @@ class VisibleRound:
             raise NotSigned("console.not_yet_signed")
         return gathered.chunks
 
-    @cached_property
+    @property
     def _replayed(self) -> Replayed:
-        self._check_not_in_play()
-        return replayed(self._store, self._head, self.id, self._trust)
+        """Not a `cached_property`, which in Python 3.11 would make all threads take turns."""
+        if self._kept is None:
+            self._check_not_in_play()
+            self._kept = replayed(self._store, self._head, self.id, self._trust)
+        return self._kept
 
     @property
     def _replay(self) -> Replay:
