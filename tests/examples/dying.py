@@ -26,12 +26,13 @@ if __name__ == "__main__":
     method, calls = pkgutil.resolve_name(target), itertools.count(1)
 
     def fatal(*arguments, **named):
-        is_last = next(calls) == int(nth)
-        if not (is_last and when == "before"):
-            result = method(*arguments, **named)
-        if is_last:
+        if next(calls) != int(nth):
+            return method(*arguments, **named)
+        try:
+            if when == "after":
+                method(*arguments, **named)
+        finally:  # Also where the wallet refuses.
             os.kill(os.getpid(), signal.SIGKILL)
-        return result
 
     setattr(pkgutil.resolve_name(owner), name, fatal)
     sys.argv[1:] = options

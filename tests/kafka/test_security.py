@@ -118,7 +118,10 @@ def test_each_role_can_do_its_work_and_no_secret_reaches_a_log(sign_in, tmp_path
         sign_in("game")
         with roundproof.VerdictReader() as verdicts, roundproof.Publisher() as publisher:
             receipts = publisher.publish_all(events_of("mis-scan").read_bytes().splitlines())
-            assert verdicts.verdict_of(receipts[-1]).verdict == "accepted"
+            last = verdicts.verdict_of(receipts[-1])
+            assert last.verdict == "accepted"
+        with roundproof.LivePit(last.pit) as pit:
+            assert pit.view().as_of >= last.seq
         sign_in("wallet")
         assert len(wait_for(lambda: run("export", "wallet").lines, "the instruction")) == 1
         sign_in("auditor")
