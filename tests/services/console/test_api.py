@@ -1,6 +1,7 @@
 """The JSON API. The client checks each answer against the OpenAPI document."""
 
 import json
+import multiprocessing
 from urllib.parse import quote
 
 import pytest
@@ -8,15 +9,24 @@ from jsonschema import Draft202012Validator
 
 from roundproof_ledger.files.exports import read_export
 from roundproof_ledger.store.copying import copy_entry
+from roundproof_ledger.store.searches import instructions_of
 from roundproof_ledger.store.store import Store
 from tests.services.console.client import OPENAPI
 from tests.services.console.rivals import ACME, ODD_ROUND, STUDIO, archived, serving
 from tests.support.cases import settled, simulated
 from tests.support.commands import run
-from tests.support.forgery import as_export, execute, exported, resealed
+from tests.support.forgery import as_export, execute, exported, resealed, sealed
 from tests.support.play import Game
 
 PIT = "/api/v1/pits/main"
+
+
+def copied(folder, lines):
+    with Store.writing(folder / "copy") as store:
+        for entry, data in read_export(as_export(folder, lines)):
+            copy_entry(store, entry, data)
+        store.commit()
+    return folder / "copy"
 
 
 def test_the_document_is_the_published_one_and_has_every_route(pit_of_rivals):
@@ -134,11 +144,7 @@ def test_a_round_that_fails_its_replay_has_no_view_and_no_link(tmp_path):
     game = Game()
     game.play()
     forged = resealed(exported(settled(tmp_path, game.events)), b'"amount":5000', b'"amount":9000')
-    with Store.writing(tmp_path / "forged") as store:
-        for entry, data in read_export(as_export(tmp_path, forged)):
-            copy_entry(store, entry, data)
-        store.commit()
-    with serving(tmp_path / "forged") as site:
+    with serving(copied(tmp_path, forged)) as site:
         found = site.get(f"{PIT}/rounds/r1", **STUDIO)
         assert (found.status, found.json["verdict"]) == (409, "mismatch")
         assert found.json["findings"][0]["recorded"] == 9000
@@ -160,3 +166,31 @@ def test_a_round_newer_than_the_checkpoint_has_a_view_and_no_evidence_yet(tmp_pa
         signed.ledger.rename(tmp_path / "moved")
         gone = site.get(PIT, **ACME)
         assert (gone.status, str(tmp_path) in gone.text) == (503, False)
+
+
+def test_a_malformed_bet_that_names_the_operator_is_no_instruction(tmp_path):
+    game = Game()
+    game.ante(round="never-opened")
+    lines = exported(settled(tmp_path, game.events))
+    bet = json.dumps({"operator": "acme", "player": "ann", "at": "2026-01-01T00:00:00Z"})
+    entry = {"v": 1, "pit": "main", "seq": len(lines) + 1, "kind": "event", "engine": 1}
+    entry |= {"round": None, "rules": 2, "type": None, "id": None, "verdict": "refused"}
+    entry |= {"code": "malformed", "caused": 0, "reason": "v: is missing", "text": bet}
+    entry |= {"partition": 0, "offset": 9, "arrived_ms": 0}
+    lines.append(sealed(entry, bytes.fromhex(json.loads(lines[0])["secret"])))
+    ledger = copied(tmp_path, lines)
+    with Store.reading(ledger) as store:
+        assert list(instructions_of(store, "main", "acme")) == [len(lines) - 1]
+    with serving(ledger) as site:
+        rows = site.get("/api/v1/search?status=refused", **ACME).json["rows"]
+        assert [row["status"] for row in rows] == ["unopened", "malformed"]
+
+
+def test_a_report_whose_process_was_killed_is_made_on_the_next_try(tmp_path):
+    with serving(settled(tmp_path, Game().events)) as site:
+        others = set(multiprocessing.active_children())
+        assert site.get("/reports?name=revenue", **STUDIO).status == 200
+        for process in set(multiprocessing.active_children()) - others:
+            process.kill()
+            process.join()
+        assert [site.get("/reports?name=revenue", **STUDIO).status for _ in range(2)] == [503, 200]

@@ -15,6 +15,7 @@ from tests.services.console.rivals import (
     ACME,
     OURS,
     REASON,
+    RIVAL,
     STUDIO,
     THEIR_CARDS,
     THEIRS,
@@ -22,6 +23,7 @@ from tests.services.console.rivals import (
     rivals,
     serving,
 )
+from tests.support.controls import Controlled, key
 from tests.support.forgery import execute
 
 SAME_FOR_ALL = {"/style.css", "/console.js", "/api/v1/openapi.json", "/api/v1/pits"}
@@ -167,3 +169,25 @@ def test_only_the_limit_reads_the_file():
                     assert not readers.search(ast.unparse(node)), path
                 elif isinstance(node, ast.Attribute):
                     assert node.attr not in ("_store", "_served", "_replay", "_reader"), path
+
+
+def test_a_mis_scan_and_a_refused_close_name_no_card_of_another_seat(tmp_path):
+    game = Controlled(table_keys={"T1": [key("table-1")]})
+    game.open()
+    game.ante()
+    for seat in 2, 3:
+        game.ante(f"zz-{seat}", seat, **RIVAL)
+    game.close_betting()
+    for seat, cards in {1: "Ah Ad", 2: "Kh Kd", 3: "Kd 5s"}.items():
+        game.deal(seat, cards)
+    game.correct({3: "6s 5s", 1: "As Ad"})
+    game.deal_board()
+    stated = [each for each in game.deals() if each.get("seat") != 2]
+    assert game.send("round_closed", deals=stated).said == "cards_differ"
+    game.void()
+    with serving(archived(tmp_path, game.events).ledger) as site:
+        studio, acme = (site.get("/round?round=r1", **who).text for who in (STUDIO, ACME))
+    for theirs in "Kd seen twice", "the round has Kh Kd", "6s 5s":
+        assert theirs in studio
+    assert not re.search("Kd|5s", acme)
+    assert "As Ad" in acme
