@@ -21,6 +21,7 @@ lint: $(WITH_TOOLS)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	MYPYPATH=examples/wallet $(BIN)/mypy --scripts-are-modules examples/table_server/*.py
 	$(BIN)/lint-imports
 
 schemas: $(INSTALLED)
