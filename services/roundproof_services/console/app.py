@@ -12,10 +12,11 @@ from aiohttp import web
 from roundproof_replay.story.html import stylesheet
 from roundproof_services.console import gate
 from roundproof_services.console.access import Access
-from roundproof_services.console.answers import asset
+from roundproof_services.console.answers import Answer, asset
 from roundproof_services.console.api import openapi
 from roundproof_services.console.api.ticker import Tickers
 from roundproof_services.console.links import LinkSigner
+from roundproof_services.console.problems import LargeRound
 from roundproof_services.console.report_processes import ReportProcesses
 from roundproof_services.console.responder import Responder, is_of_the_api
 from roundproof_services.console.routes import ROUTES
@@ -36,6 +37,7 @@ class Console:
         self._gate = gate.Gate(access, links)
         self._responder = Responder(ledger, links)
         self._threads = ThreadPoolExecutor(4)
+        self._slow_thread = ThreadPoolExecutor(1)
         self._reports = ReportProcesses(ledger.path)
         self._tickers = Tickers(ledger)
 
@@ -54,12 +56,12 @@ class Console:
 
     async def _running(self, _: web.Application) -> AsyncIterator[None]:
         self._ticking = asyncio.create_task(self._tickers.run())
-        self._threads.submit(
-            self._ledger.prepare
-        )  # What stops it stops a request too, and is told.
+        # What stops it stops a request too, and is told.
+        self._threads.submit(self._ledger.prepare)
         with closing(self._reports):
             yield
-        self._threads.shutdown(cancel_futures=True)
+        for threads in self._slow_thread, self._threads:
+            threads.shutdown(cancel_futures=True)
 
     async def _end_streams(self, _: web.Application) -> None:
         self._ticking.cancel()
@@ -67,19 +69,29 @@ class Console:
     async def _answer(self, route: str, request: web.Request) -> web.StreamResponse:
         if is_of_the_api(route) and len(request.query) > len(set(request.query)):
             return gate.refused(request, "bad_request", "A parameter is given twice.")
+        try:
+            body = await request.read()
+        except (web.RequestPayloadError, ConnectionError):
+            return gate.refused(request, "bad_request", "The body could not be read.")
         viewer, link = request[gate.VIEWER], request.get(gate.LINK)
-        given = dict(request.query), dict(request.match_info), await request.read()
+        given = dict(request.query), dict(request.match_info), body
         asked = Request(route, viewer, *given, f"{request.scheme}://{request.host}", link)
-        if ROUTES[route].reads_everything:
-            answer = await self._reports.answer(asked)
-        else:
-            answer = await asyncio.wrap_future(self._threads.submit(self._responder.answer, asked))
+        answer = await self._answer_to(asked)
         if not isinstance(answer, TickerStream):
             return gate.response_of(answer)
         if not self._tickers.has_room_for(viewer.name):
             advice = "Too many streams are open. Close one, or try again later."
             return gate.refused(request, "too_many_streams", advice, **{"Retry-After": "10"})
         return await self._tickers.stream(request, viewer.name, answer.pit)
+
+    async def _answer_to(self, asked: Request) -> Answer | TickerStream:
+        if ROUTES[asked.route].reads_everything:
+            return await self._reports.answer(asked)
+        answer = partial(self._responder.answer, asked)
+        try:
+            return await asyncio.wrap_future(self._threads.submit(answer, may_be_slow=False))
+        except LargeRound:  # Its players come in a crowd, and must share one replay and one thread.
+            return await asyncio.wrap_future(self._slow_thread.submit(answer))
 
 
 async def _fixed(path: str, _: web.Request) -> web.Response:

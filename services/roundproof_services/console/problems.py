@@ -16,6 +16,10 @@ class NotSigned(RoundproofError):
     """Evidence is asked for that no checkpoint covers. The argument is the key of a phrase."""
 
 
+class LargeRound(Exception):
+    """Not an answer: the request must wait its turn among those that take seconds."""
+
+
 class NotVerified(RoundproofError):
     def __init__(self, findings: list[Finding]) -> None:
         super().__init__("The round failed its replay, so its figures must not be relied on.")

@@ -32,14 +32,15 @@ class Responder:
     ledger: ServedLedger
     links: LinkSigner
 
-    def answer(self, request: Request) -> Answer | TickerStream:
+    def answer(self, request: Request, *, may_be_slow: bool = True) -> Answer | TickerStream:
         say, viewer = words_for(request), request.viewer
         zone: tzinfo = UTC
         try:
             zone = zone_named(
                 request.link.zone if request.link else request.query.get("zone") or "UTC"
             )
-            with self.ledger.seen_under(Limit(viewer.operator, viewer.player)) as visible:
+            limit = Limit(viewer.operator, viewer.player)
+            with self.ledger.seen_under(limit, may_be_slow=may_be_slow) as visible:
                 result = ROUTES[request.route].view(Visit(visible, request, say, self.links))
                 if isinstance(result, Page):
                     return answers.of_page(result, request, say, zone)

@@ -2,6 +2,8 @@
 
 import json
 import multiprocessing
+import threading
+from concurrent.futures import ThreadPoolExecutor
 from urllib.parse import quote
 
 import pytest
@@ -11,10 +13,11 @@ from roundproof_ledger.files.exports import read_export
 from roundproof_ledger.store.copying import copy_entry
 from roundproof_ledger.store.searches import instructions_of
 from roundproof_ledger.store.store import Store
+from roundproof_services.console.visible import replays
 from tests.services.console.client import OPENAPI
 from tests.services.console.rivals import ACME, ODD_ROUND, STUDIO, archived, serving
 from tests.support.cases import settled, simulated
-from tests.support.commands import run
+from tests.support.commands import run, wait_for
 from tests.support.forgery import as_export, execute, exported, resealed, sealed
 from tests.support.play import Game
 
@@ -194,3 +197,39 @@ def test_a_report_whose_process_was_killed_is_made_on_the_next_try(tmp_path):
             process.kill()
             process.join()
         assert [site.get("/reports?name=revenue", **STUDIO).status for _ in range(2)] == [503, 200]
+
+
+def test_a_request_for_a_link_is_refused_if_part_of_it_would_be_ignored(pit_of_rivals):
+    links, asked = f"{PIT}/rounds/shared/links", {"player": "ann"}
+    assert (
+        "expires_in" in pit_of_rivals.post(f"{links}?expires_in=5", asked, **ACME).json["message"]
+    )
+    assert pit_of_rivals.post(links, asked, Content_Encoding="gzip", **ACME).status == 400
+
+
+def test_a_crowd_at_large_rounds_shares_their_replays_and_holds_up_nobody(tmp_path, monkeypatch):
+    game = Game(shared_seats=True)
+    game.play(round="small")
+    for round_id in "big-0", "big-1":
+        game.open(round_id)
+        for number in range(20):
+            game.ante(f"p{number}")
+        game.void()
+    replayed, may_finish, replay_in = [], threading.Event(), replays.replay_in
+
+    def slowly(store, head, round_id, trust):
+        if round_id != "small":
+            replayed.append(round_id)
+            assert may_finish.wait(20)
+        return replay_in(store, head, round_id, trust)
+
+    monkeypatch.setattr(replays, "LARGE_ROUND", 30)
+    monkeypatch.setattr(replays, "replay_in", slowly)
+    with serving(settled(tmp_path, game.events)) as site, ThreadPoolExecutor(8) as players:
+        paths = [f"{PIT}/rounds/big-{number % 2}?player=p{number}" for number in range(8)]
+        crowd = [players.submit(site.get, path, **ACME) for path in paths]
+        wait_for(lambda: replayed, "a replay to begin")
+        assert site.get(f"{PIT}/rounds/small", **ACME).status == 200
+        may_finish.set()
+        assert [each.result().status for each in crowd] == [200] * 8
+    assert sorted(replayed) == ["big-0", "big-1"]

@@ -9,6 +9,7 @@ from pydantic import BaseModel, ValidationError
 
 from roundproof_schemas.errors import BadInput
 from roundproof_services.console.api import operations
+from roundproof_services.console.api.models import NoQuery
 from roundproof_services.console.visit import Result, Visit
 
 PREFIX = "/api/v1"
@@ -35,6 +36,7 @@ class Endpoint:
     def __call__(self, visit: Visit) -> Result:
         try:
             if self.method == "POST":
+                NoQuery.model_validate(visit.request.query)
                 asked = self.takes.model_validate_json(visit.request.body)
             else:
                 asked = self.takes.model_validate(visit.request.query)

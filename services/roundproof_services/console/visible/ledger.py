@@ -15,10 +15,11 @@ from roundproof_replay.periods import Clock, Period
 from roundproof_replay.trust import Trust
 from roundproof_schemas.errors import BadInput, RoundproofError, Unfinished
 from roundproof_services.console.anomalies import Sighting
-from roundproof_services.console.problems import Forbidden, NotFound
+from roundproof_services.console.problems import Forbidden, LargeRound, NotFound
 from roundproof_services.console.visible.instructions import InstructionIndex
 from roundproof_services.console.visible.limit import Limit
 from roundproof_services.console.visible.pit import VisiblePit
+from roundproof_services.console.visible.replays import is_large
 from roundproof_services.console.visible.reports import limited_report
 from roundproof_services.console.visible.round import VisibleRound, may_know_of
 
@@ -33,7 +34,7 @@ class ServedLedger:
     instructions: InstructionIndex = field(default_factory=InstructionIndex)
 
     @contextmanager
-    def seen_under(self, limit: Limit) -> Iterator["VisibleLedger"]:
+    def seen_under(self, limit: Limit, *, may_be_slow: bool = True) -> Iterator["VisibleLedger"]:
         """As it is at one moment, however it grows meanwhile."""
         try:
             with ExitStack() as stack:
@@ -41,7 +42,7 @@ class ServedLedger:
                     store = stack.enter_context(Store.reading(self.path))
                 except BadInput as error:  # A file that has gone is no fault of the request.
                     raise Unfinished(str(error)) from error
-                yield VisibleLedger(self, store, limit)
+                yield VisibleLedger(self, store, limit, may_be_slow)
         except RoundproofError as error:
             if (shown := limit.error(error)) is error:
                 raise
@@ -54,10 +55,11 @@ class ServedLedger:
 
 
 class VisibleLedger:
-    def __init__(self, served: ServedLedger, store: Store, limit: Limit) -> None:
+    def __init__(self, served: ServedLedger, store: Store, limit: Limit, may_be_slow: bool) -> None:
         self.limit = limit
         self._served = served
         self._store = store
+        self._may_be_slow = may_be_slow
 
     def pits(self) -> list[VisiblePit]:
         return [self.pit(name) for name in self._store.pits()]
@@ -71,13 +73,14 @@ class VisibleLedger:
         store, limit = self._store, self.limit
         # Otherwise a round opened in another pit would put the viewer's own out of sight.
         places = store.pits() if limit.is_set and pit is None else [pit]
-        heads = (
-            store.head(each) for only in places for each in store.pits_with_round(round_id, only)
-        )
+        pits = (each for only in places for each in store.pits_with_round(round_id, only))
+        heads = list(filter(None, map(store.head, pits)))
+        if not self._may_be_slow and any(is_large(store, head, round_id) for head in heads):
+            raise LargeRound
         return [
             VisibleRound(store, head, round_id, limit, self._served.trust)
             for head in heads
-            if head and may_know_of(store, head, round_id, limit)
+            if may_know_of(store, head, round_id, limit)
         ]
 
     def round(self, round_id: str, pit: str | None) -> VisibleRound:

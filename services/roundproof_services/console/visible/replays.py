@@ -2,6 +2,7 @@
 
 import time
 from contextlib import suppress
+from itertools import islice
 from typing import NamedTuple
 
 from roundproof_engine.round import PlayerKey
@@ -14,6 +15,7 @@ from roundproof_schemas.entries import EventEntry
 from roundproof_schemas.errors import Tampered, Unfinished
 
 LARGE_ROUND = 5_000
+KEPT_ROUNDS = 3
 KEPT_SECONDS = 120
 
 
@@ -23,14 +25,22 @@ class Replayed(NamedTuple):
     """Those who come before the first entry that is in doubt."""
 
 
-_last_large: dict[tuple[bytes, int, int], Replayed] = {}
+_large: dict[tuple[bytes, int], tuple[float, Replayed]] = {}
+"""With when each expires, oldest first."""
+
+
+def is_large(store: Store, head: Head, round_id: str) -> bool:
+    with suppress(Tampered, Unfinished):  # Its replay will say so.
+        entries = store.walk_back(head, round_id, store.last_of(head, round_id), "prev")
+        return next(islice(entries, LARGE_ROUND, None), None) is not None
+    return False
 
 
 def replayed(store: Store, head: Head, round_id: str, trust: Trust | None) -> Replayed:
     last = store.last_of(head, round_id) or 0
-    key = head.secret, last, int(time.monotonic() // KEPT_SECONDS)
-    if kept := _last_large.get(key):
-        return kept
+    key, now = (head.secret, last), time.monotonic()
+    if (kept := _large.get(key)) and now < kept[0]:
+        return kept[1]
     replay = replay_in(store, head, round_id, trust)
     if trust and replay.verdict == "incomplete" and _is_newer(store, head, round_id, trust):
         replay = replay_in(store, head, round_id)  # Its scope says that nothing signed covers it.
@@ -40,8 +50,10 @@ def replayed(store: Store, head: Head, round_id: str, trust: Trust | None) -> Re
     firsts = (each for each in entries if isinstance(each, EventEntry) and each.prev_player is None)
     result = Replayed(replay, list(filter(None, map(owner_of, firsts))))
     if len(entries) > LARGE_ROUND and not replay.findings:
-        _last_large.clear()
-        _last_large[key] = result
+        _large.pop(key, None)
+        _large[key] = now + KEPT_SECONDS, result
+        for oldest in list(_large)[:-KEPT_ROUNDS]:
+            _large.pop(oldest, None)
     return result
 
 
