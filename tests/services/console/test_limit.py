@@ -25,6 +25,7 @@ from tests.services.console.rivals import (
 )
 from tests.support.controls import Controlled, key
 from tests.support.forgery import execute
+from tests.support.play import Game
 
 SAME_FOR_ALL = {"/style.css", "/console.js", "/api/v1/openapi.json", "/api/v1/pits"}
 SAME_FOR_ALL.add("/api/v1/pits/{pit}/ticker")
@@ -191,3 +192,15 @@ def test_a_mis_scan_and_a_refused_close_name_no_card_of_another_seat(tmp_path):
         assert theirs in studio
     assert not re.search("Kd|5s", acme)
     assert "As Ad" in acme
+
+
+def test_a_rivals_damaged_round_stays_unknown_though_it_opened_with_ours(tmp_path):
+    game = Game()
+    for round_id, operator in ("ours", "acme"), ("theirs", "zzrival"):
+        game.open(round_id, at="2026-03-01T20:00:00Z")
+        game.ante(operator=operator)
+        game.void(reason="dropped")
+    ledger = archived(tmp_path, game.events).ledger
+    execute(ledger, "UPDATE entries SET entry = replace(entry, 'zzrival', 'zzrivaL')")
+    with serving(ledger) as site:
+        assert site.get("/api/v1/pits/main/rounds/theirs", **ACME).status == 404

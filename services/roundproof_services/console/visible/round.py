@@ -18,6 +18,7 @@ from roundproof_replay.story.story import Story, tell
 from roundproof_replay.trust import Trust
 from roundproof_replay.view.records import view_of
 from roundproof_replay.wording import Words
+from roundproof_schemas.entries import LinkedEntry
 from roundproof_schemas.errors import BadInput, Tampered, Unfinished
 from roundproof_schemas.fields import utc_text
 from roundproof_schemas.views import RoundView
@@ -37,8 +38,18 @@ def may_know_of(store: Store, head: Head, round_id: str, limit: Limit) -> bool:
         with suppress(Tampered):
             if opening := store.opening(head.pit, round_id):
                 at = utc_text(opening_in(opening).at)
-                return bool(seqs_at(store, head.pit, ("operator", limit.operator), at))
+                seqs = seqs_at(store, head.pit, ("operator", limit.operator), at)
+                return any(_may_be_of(store, head, seq, round_id) for seq in seqs)
         return False
+
+
+def _may_be_of(store: Store, head: Head, seq: int, round_id: str) -> bool:
+    """The index goes by time, and another table's round may have opened at the same one."""
+    try:
+        entry = store.entry(head, seq)
+    except Tampered:
+        return True
+    return isinstance(entry, LinkedEntry) and entry.round == round_id
 
 
 class VisibleRound:
