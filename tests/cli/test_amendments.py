@@ -45,6 +45,30 @@ def test_a_void_says_what_each_player_was_holding(tmp_path):
     assert reached == ["ak_suited and p1:royal_flush_on_flop", "tt_to_22"]
 
 
+@pytest.mark.parametrize(
+    ("hole", "streets", "plays", "line"),
+    [
+        ("Ah Kh", ["Qh Jh Th", "Th"], True, "p1:royal_flush_on_flop"),
+        ("2h 3d", ["Ks Kh Kd", "Kc"], False, "p3:four_of_a_kind"),
+        ("2h 3d", ["Ks Kh Kd", "Kc", "5s"], True, "p3:four_of_a_kind"),
+        ("2h 2d", ["Ks Kh Kd", "5c", "6s"], True, "p2:full_house"),
+    ],
+)
+def test_a_void_names_the_progressive_line_that_would_pay(hole, streets, plays, line, tmp_path):
+    game = Game()
+    game.open()
+    game.ante()
+    game.bet("progressive", 100)
+    game.close_betting()
+    game.deal(1, hole)
+    if plays:
+        game.bet("flop", 2000)
+    for street, cards in zip(("flop", "turn", "river"), streets, strict=False):
+        game.deal(street, cards)
+    void = "void", "r1", "--ledger", settled(tmp_path, game.events), "--case", "c", *APPROVED
+    assert f"reaches {line}." in run(*void, status=2).out
+
+
 def test_a_case_pays_once(signed):
     pay = *PAY, *signed.source, "--yes", "--case"
     run(*pay, "c1", "--amount", 1050)

@@ -29,8 +29,8 @@ def _name(holding: Holding) -> str:
 
 
 def _hand(holding: Holding) -> str:
-    hand = holding.player.hand
-    return f"{hand.kind.replace('_', ' ')}{' on the flop' * holding.is_flopped}" if hand else ""
+    hand = holding.hand
+    return f"{hand.replace('_', ' ')}{' on the flop' * holding.is_flopped}" if hand else ""
 
 
 def _bets(holding: Holding) -> str:

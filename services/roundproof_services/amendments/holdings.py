@@ -1,5 +1,6 @@
 """What each player was holding when their round is voided, and what that takes from them."""
 
+from collections import Counter
 from typing import NamedTuple
 
 from roundproof_engine.poker.hands import kind_of, strength
@@ -12,10 +13,18 @@ from roundproof_schemas.events import STREETS
 from roundproof_schemas.rules import Hand, Rules
 from roundproof_schemas.views import PlayerView
 
+_SETS: dict[tuple[int, ...], Hand] = {
+    (2,): "pair",
+    (2, 2): "two_pair",
+    (3,): "three_of_a_kind",
+    (4,): "four_of_a_kind",
+}
+
 
 class Holding(NamedTuple):
     player: PlayerView
     cards: list[str]
+    hand: Hand | None
     is_flopped: bool
     """Whether the hole cards and the flop already made a hand of this kind."""
     prizes: list[str]
@@ -35,10 +44,13 @@ def holdings_in(store: Store, pit: str, round_id: str) -> list[Holding]:
     for player in view.players:
         if player.seat:
             cards = dealt.get(player.seat, [])
-            is_flopped = bool(player.hand and player.hand.kind == _kind_of(cards + flop))
+            # A card seen twice counts once, since a mis-scan is a common cause of a void.
+            hand = _kind_of(cards + board) if cards and flop else None
+            is_flopped = hand == _kind_of(cards + flop)
             prizes = [_bonus(rules, player, cards, dealt.get("dealer", []))]
-            prizes.append(_progressive(rules, player, board, is_flopped=is_flopped))
-            holdings.append(Holding(player, cards, is_flopped, list(filter(None, prizes))))
+            if hand and _has_bet(player, "progressive"):
+                prizes.append(_progressive(rules, player, hand, board, is_flopped=is_flopped))
+            holdings.append(Holding(player, cards, hand, is_flopped, list(filter(None, prizes))))
     return holdings
 
 
@@ -48,15 +60,17 @@ def _bonus(rules: Rules, player: PlayerView, cards: list[str], dealer: list[str]
 
 
 def _progressive(
-    rules: Rules, player: PlayerView, board: list[str], *, is_flopped: bool
+    rules: Rules, player: PlayerView, hand: Hand, board: list[str], *, is_flopped: bool
 ) -> str | None:
-    if not (player.hand and _has_bet(player, "progressive")):
-        return None
-    kind = player.hand.kind
-    on_flop = is_flopped and kind == "royal_flush"
-    p1, p2, p3 = progressive_lines(rules, kind, _kind_of(board), on_flop=on_flop)
-    lines = {"p3": p3} if player.out else {"p1": p1, "p2": p2, "p3": p3}
-    return next((f"{table}:{line}" for table, line in lines.items() if line), None)
+    """As the engine names it: P1 whenever that applies, and P2 unless P3 pays more."""
+    on_flop = is_flopped and hand == "royal_flush"
+    p1, p2, p3 = progressive_lines(rules, hand, _kind_of(board), on_flop=on_flop)
+    if p1 and not player.out:
+        return f"p1:{p1}"
+    tables = rules.progressive
+    fixed = {f"p2:{p2}": tables.p2[p2]} if p2 and not player.out else {}
+    fixed |= {f"p3:{p3}": tables.p3[p3]} if p3 else {}
+    return max(fixed, key=fixed.__getitem__, default=None)
 
 
 def _has_bet(player: PlayerView, bet: str) -> bool:
@@ -64,5 +78,9 @@ def _has_bet(player: PlayerView, bet: str) -> bool:
 
 
 def _kind_of(cards: list[str]) -> Hand:
-    """An unfinished board makes nothing yet."""
-    return kind_of(strength(cards)) if len(cards) >= 5 else "high_card"
+    """Fewer than five cards can make only sets of a rank."""
+    different = list(set(cards))
+    if len(different) >= 5:
+        return kind_of(strength(different))
+    sets = sorted(count for count in Counter(card[0] for card in different).values() if count > 1)
+    return _SETS.get(tuple(sets), "high_card")
