@@ -17,7 +17,12 @@ from roundproof_services.amendments.pits import (
     no_such_pit,
     pits_with_rules,
 )
-from roundproof_services.amendments.rates import notes_on, with_rates
+from roundproof_services.amendments.rates import (
+    RateAmendments,
+    check_one_base,
+    notes_on,
+    with_rates,
+)
 
 
 class Publication(NamedTuple):
@@ -35,14 +40,16 @@ class Publication(NamedTuple):
     def of_rates(self, rates: Rates, pit: str | None) -> None:
         with amendments_at(self.route, pit) as amendments:
             store, changes = amendments.store, []
-            for terms in pits_with_rules(store):
-                if terms.rules and pit in (None, terms.pit):
+            chosen = [each for each in pits_with_rules(store) if pit in (None, each.pit)]
+            check_one_base(each.rules for each in chosen if each.rules)
+            for terms in chosen:
+                if terms.rules:
                     changes.append((terms, with_rates(terms.pit, terms.rules, rates)))
                     for note in notes_on(terms.pit, terms.rules, rates):
                         show(note)
             if not changes:
                 raise BadInput(no_such_pit(self.route, store, pit) if pit else "No pit has rules.")
-            self._publish(amendments, changes)
+            self._publish(RateAmendments(store, self.route), changes)
 
     def _publish(self, amendments: Amendments, changes: list[tuple[Terms, Rules]]) -> None:
         tried = []

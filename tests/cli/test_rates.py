@@ -40,6 +40,7 @@ def rules_of(source, pit):
     [
         b"EUR,0.92\nJPY,155.5\n",
         b"Daily rates\n\n,currency,rate\n,EUR,0.92\n,JPY,155.5",
+        b"Base,Currency,Rate\nusd,EUR,0.92\n,JPY,155.5",
         b"eur 0.92\r\njpy 155.5",
         "sep=;\r\nDate;Rate;Currency\r\n1.3.;0,92;EUR\r\n;;\r\n1.3.;155,5;JPY".encode("utf-16"),
         "币种\t汇率\nEUR\t0.92\nJPY\t155.5\nUSD\t1.00".encode("utf-8-sig"),
@@ -78,6 +79,9 @@ def test_a_move_of_over_a_tenth_is_warned_of(rate, warns, source):
         (b"EUR = nan", "a number above 0"),
         (b"USD,1.1\nEUR,1", "not per unit of USD"),
         (b'{"base":"EUR","rates":{"JPY":160}}', "not per unit of USD"),
+        (b'{"Base":"EUR","rates":{"JPY":160}}', "not per unit of USD"),
+        (b"Base Currency,Currency,Rate\nEUR,JPY,160", "not per unit of USD"),
+        (b"base,currency,rate\nUSD,CNY,7.1\nEUR,JPY,160", "per unit of both"),
         (b"GBP,0.8", "no rate for any currency"),
         (b"JPY,155\nEUR,0.000001", "cannot have those rates"),
     ],
@@ -85,6 +89,16 @@ def test_a_move_of_over_a_tenth_is_warned_of(rate, warns, source):
 def test_rates_in_doubt_change_nothing(text, words, source):
     assert words in publish(source, text, status=2).err
     assert rules_of(source, "main") == rules()
+
+
+def test_one_file_does_not_serve_pits_with_different_bases(tmp_path):
+    currencies = {"EUR": {"decimals": 2, "multiplier": "1"}}
+    currencies["JPY"] = {"decimals": 0, "multiplier": "165"}
+    paris = Game("paris", base_currency="EUR", currencies=currencies)
+    source = "--ledger", settled(tmp_path, Game().events + paris.events)
+    assert "different base currencies (EUR, USD)" in publish(source, b"JPY,155", status=2).err
+    assert "accepted, as entry" in publish(source, b"JPY,155", "--pit", "main").out
+    assert rules_of(source, "paris")["currencies"] == currencies
 
 
 def test_one_request_carries_the_rates_of_several_pits(tmp_path):

@@ -15,6 +15,7 @@ from roundproof_schemas.validation_errors import shown
 
 _NUMBER = re.compile(r"[0-9]{1,40}(\.[0-9]{1,40})?([eE][+-]?[0-9]{1,2})?")
 _CODE_COLUMNS, _RATE_COLUMNS = ("currency", "code", "币种", "货币"), ("multiplier", "rate", "汇率")
+_BASE_NAMES = "base", "base_currency", "base_code", "source_currency", "from", "基准货币"
 _Pairs = list[tuple[str, Any]]
 
 
@@ -29,11 +30,11 @@ def load_rates(path: Path) -> Rates:
     """By its content, not its name."""
     text = read_small(path, MAX_TOML_BYTES).strip()
     if text.startswith("{"):
-        base, pairs = _from_table(_parse_json(text, path))
+        base, pairs = _from_table(_parse_json(text, path), path)
     elif re.search(r"^(?!sep=)[^#,;\n]*=", text, re.MULTILINE):
-        base, pairs = _from_table(parse_toml(text, path, Decimal))
+        base, pairs = _from_table(parse_toml(text, path, Decimal), path)
     else:
-        base, pairs = None, list(_from_csv(text, path))
+        base, pairs = _from_csv(text, path)
     multipliers: dict[str, str] = {}
     for code, value in ((code.strip().upper(), value) for code, value in pairs):
         if code in multipliers:
@@ -57,18 +58,31 @@ def _parse_json(text: str, path: Path) -> dict[str, Any]:
     return table
 
 
-def _from_table(table: dict[str, Any]) -> tuple[str | None, _Pairs]:
-    names = "base", "base_currency", "base_code"
-    base = next((str(table.pop(name)).upper() for name in names if name in table), None)
+def _from_table(table: dict[str, Any], path: Path) -> tuple[str | None, _Pairs]:
     inner = (table.get(name) for name in ("rates", "multipliers", "conversion_rates", "currencies"))
     rates = next((each for each in inner if isinstance(each, dict)), table)
-    return base, [
+    return _base_in(list(table.items()), path), [
         (code, rate.get("multiplier") if isinstance(rate, dict) else rate)
         for code, rate in rates.items()
+        if not _names_the_base(code)
     ]
 
 
-def _from_csv(text: str, path: Path) -> Iterator[tuple[str, str]]:
+def _names_the_base(name: str) -> bool:
+    return name.lower().replace(" ", "_").replace("basec", "base_c") in _BASE_NAMES
+
+
+def _base_in(fields: _Pairs, path: Path) -> str | None:
+    """Rates per unit of another currency can look plausible, so what the file says must count."""
+    stated = {str(value or "").upper() for name, value in fields if _names_the_base(name)}
+    if len(bases := sorted(stated - {""})) > 1:
+        raise BadInput(
+            f"{path} has rates per unit of both {shown(bases[0])} and {shown(bases[1])}."
+        )
+    return bases[0] if bases else None
+
+
+def _from_csv(text: str, path: Path) -> tuple[str | None, _Pairs]:
     lines = [line for line in text.splitlines() if not re.match(r"#|sep=.$", line)]
     mark = next((each for each in "\t;," if any(each in line for line in lines)), " ")
     try:
@@ -82,7 +96,9 @@ def _from_csv(text: str, path: Path) -> Iterator[tuple[str, str]]:
             raise BadInput(
                 f"{path}: the row {shown(mark.join(row))} is not a currency and its rate."
             )
-        yield row[code], _with_a_point(row[rate], path)
+    names = rows[start - 1] if start else []
+    base = _base_in([cell for row in rows[start:] for cell in zip(names, row, strict=False)], path)
+    return base, [(row[code], _with_a_point(row[rate], path)) for row in rows[start:]]
 
 
 def _headings(rows: list[list[str]]) -> Iterator[tuple[int, int, int, int]]:

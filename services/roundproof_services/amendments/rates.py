@@ -1,17 +1,35 @@
 """New exchange rates for pits, with nothing else in their rules changed."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from decimal import Decimal
 from fractions import Fraction
 
 from pydantic import ValidationError
 
 from roundproof_ledger.files.rates import Rates
-from roundproof_schemas.errors import BadInput
+from roundproof_replay.view.live import LivePit
+from roundproof_schemas.errors import BadInput, Unfinished
 from roundproof_schemas.rules import Rules
 from roundproof_schemas.validation_errors import about_field
+from roundproof_services.amendments.amendments import Amendments, Answer, Trial
 
 LARGE_MOVE = Fraction(1, 10)
+
+
+class RateAmendments(Amendments):
+    """New rates go out as whole rules, which would undo any published while the question waited."""
+
+    def record(self, tried: list[Trial]) -> list[Answer]:
+        place, prefix = self._route.place, self._route.prefix
+        if isinstance(place, str):  # A file has been locked all along.
+            for trial in tried:
+                with LivePit(trial.pit.id, kafka=place, prefix=prefix) as pit:
+                    if trial.rule_set_before and pit.view().rules != trial.rule_set_before.rules:
+                        raise Unfinished(
+                            f"The rules of pit {trial.pit.id} have changed since they were read, "
+                            "so nothing was sent. Run the command again."
+                        )
+        return super().record(tried)
 
 
 def with_rates(pit: str, rules: Rules, rates: Rates) -> Rules:
@@ -37,6 +55,15 @@ def with_rates(pit: str, rules: Rules, rates: Rates) -> Rules:
         raise BadInput(
             f"Pit {pit} cannot have those rates: {about_field(first, first['loc'])}."
         ) from None
+
+
+def check_one_base(rules: Iterable[Rules]) -> None:
+    """A rate per dollar is close enough to one per euro to pass without a warning."""
+    if len(bases := sorted({each.base_currency for each in rules})) > 1:
+        raise BadInput(
+            f"The pits have different base currencies ({', '.join(bases)}), so one file cannot "
+            "serve them all. Name each with --pit."
+        )
 
 
 def notes_on(pit: str, rules: Rules, rates: Rates) -> Iterator[str]:
