@@ -35,7 +35,8 @@ def wallet(
     first = list(islice(instructions, 1))
     show_lines(chain(first, instructions), "instructions")
     if operator is not None and not first:
-        warn(f"There is no instruction for operator {operator}; letter case counts.")
+        place = f" in pit {pit}" if pit else ""
+        warn(f"There is no instruction for operator {operator}{place}; letter case counts.")
 
 
 @commands.command(

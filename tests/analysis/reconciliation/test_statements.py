@@ -53,6 +53,7 @@ def test_it_names_no_other_operator_player_or_debit(source, tmp_path):
     assert all(line.decode() in text for line in ours)
     for what in "wallet", "statement":
         assert "letter case" in run("export", what, "--operator", "ACME", *source).err
+    assert "in pit mian" in run("export", "wallet", *ACME, *source, "--pit", "mian").err
 
 
 @pytest.mark.parametrize("options", [(), ("--pit", "main")])
