@@ -109,6 +109,14 @@ def test_one_request_carries_the_rates_of_several_pits(tmp_path):
     assert (shown.count("over 10%"), shown.count("accepted, as entry")) == (2, 2)
 
 
+def test_an_approver_is_warned_if_other_rules_came_in_between(tmp_path):
+    source = "--ledger", settled(tmp_path, Controlled().events)
+    kim, lee = (("--key", key_file(tmp_path, who)) for who in ("kim", "lee"))
+    assert "undoes" not in publish(source, b"EUR,0.91", *kim, "--out", tmp_path / "request").out
+    publish(source, b"JPY,151", *kim, *lee)
+    assert "undoes that" in run("approve", tmp_path / "request", *lee, *source, status=2).out
+
+
 def test_a_pit_that_does_not_exist_is_named_first_with_its_near_match(source, tmp_path):
     (tmp_path / "rules").write_text(json.dumps(rules()))
     command = "rules", "publish", tmp_path / "rules", *source, *APPROVED, "--pit"

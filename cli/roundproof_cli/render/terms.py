@@ -6,6 +6,7 @@ from roundproof_analysis.mathematics.review import review_of
 from roundproof_cli.render.controls import change_lines, warning_lines
 from roundproof_cli.render.rules import difference_lines
 from roundproof_services.amendments.amendments import Trial
+from roundproof_services.amendments.pits import replaces_other_rules
 from roundproof_services.amendments.rates import large_moves
 
 
@@ -18,6 +19,8 @@ def new_terms_lines(trial: Trial) -> Iterator[str]:
         yield f"Pit {event.pit} {which}"
         yield from difference_lines(rules, event.rules)
         yield from (f"Warning: {each}" for each in review_of(event.rules).warnings)
+        if replaces_other_rules(event.id, trial.rule_set_before):
+            yield "WARNING: the rules have changed since this was requested, and it undoes that."
         if rules:
             yield from (f"Warning: {each}" for each in large_moves(rules, event.rules))
         if controls:

@@ -1,6 +1,7 @@
 """A pit's current rules and controls, and trying out a change to the pit itself."""
 
 import json
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from difflib import get_close_matches
@@ -13,6 +14,7 @@ from roundproof_engine.controls.control_set import ControlSet
 from roundproof_engine.rule_set import RuleSet
 from roundproof_ledger.sources import Source, reading
 from roundproof_ledger.store.pit_reader import PitReader
+from roundproof_ledger.store.search_index import CASE
 from roundproof_ledger.store.store import Store
 from roundproof_schemas.errors import BadInput, RoundproofError
 from roundproof_schemas.rules import Rules
@@ -75,6 +77,12 @@ def case_for(fields: dict[str, Any], replaced: RuleSet | ControlSet | None) -> s
     digest = sha256(json.dumps(fields, sort_keys=True).encode()).hexdigest()
     what = fields["type"].removesuffix("_published")
     return f"{what}-{digest[:16]}-after-{replaced.seq if replaced else 0}"
+
+
+def replaces_other_rules(event_id: str, current: RuleSet | None) -> bool:
+    """Whether the pit's rules have changed since `case_for` made this event's case."""
+    made = re.fullmatch(rf"{CASE}rules-[0-9a-f]{{16}}-after-([0-9]+)", event_id)
+    return made is not None and int(made[1]) != (current.seq if current else 0)
 
 
 def _terms_of(store: Store, pit: str) -> Terms:
