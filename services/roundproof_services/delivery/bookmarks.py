@@ -73,9 +73,11 @@ class Bookmarks:
     def read_set_aside(self, operator: str) -> SetAside | None:
         """None if it is lost. A running deliverer may overwrite a copy while it is being read."""
         for _ in range(READS_OF_A_COPY):
-            if not (copy := self.read(operator).set_aside).pages:
+            bookmark = self.read(operator)
+            if not bookmark.set_aside.pages:
                 return SetAside()
-            if snapshot := self.notes.read_pages("set-aside", operator, copy, Snapshot):
+            snapshot = self.notes.read_pages("set-aside", operator, bookmark.set_aside, Snapshot)
+            if snapshot and bookmark.set_aside_digest in (None, snapshot.digest()):
                 return SetAside(snapshot)
         return None
 

@@ -77,6 +77,8 @@ class Bookmark(msgspec.Struct):
     unchecked_before: dict[int, int] = {}
     """By partition: how far release 1 had got. It has a group of its own, being of any size."""
     set_aside: Copy = Copy()
+    set_aside_digest: str | None = None
+    """Of that copy. A second deliverer may overwrite it with a list that lacks something."""
     set_aside_from: dict[int, int] = {}
     """By partition: the first offset that is set aside, if that is before `offsets`."""
     last_order: str | None = None

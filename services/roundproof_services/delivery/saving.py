@@ -40,10 +40,12 @@ class Saver:
         bookmark, changes = deepcopy(sender.bookmark), sender.set_aside.changes
         if is_stale or changes != self._set_aside_changes:
             self._set_aside_from = sender.set_aside.earliest_offsets()
+            snapshot = sender.set_aside.snapshot()
+            bookmark.set_aside_digest = snapshot.digest() if snapshot.waiting else None
             bookmark.set_aside = await asyncio.to_thread(
                 self._bookmarks.write_set_aside,
                 sender.operator,
-                sender.set_aside.snapshot(),
+                snapshot,
                 sparing=bookmark.set_aside,
             )
         bookmark.set_aside_from = {
@@ -58,6 +60,7 @@ class Saver:
             await asyncio.to_thread(self._bookmarks.write, sender.operator, bookmark)
             self._bookmark = bookmark
             sender.bookmark.seqs, sender.bookmark.set_aside = bookmark.seqs, bookmark.set_aside
+            sender.bookmark.set_aside_digest = bookmark.set_aside_digest
         self._set_aside_changes = changes
         if is_saving_seqs:
             self._seqs_offsets, self._seqs_saved_at = offsets, time.monotonic()

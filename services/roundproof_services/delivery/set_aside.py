@@ -5,6 +5,7 @@ first in a queue is one that the wallet rejected. The others follow in the order
 which within a pit is that of `seq`.
 """
 
+import hashlib
 from collections.abc import Iterator
 from typing import Annotated, NamedTuple
 
@@ -51,6 +52,9 @@ class Snapshot(msgspec.Struct, frozen=True):
     waiting: list[Waiting] = []
     resending: list[str] = []
     streak: list[str] = []
+
+    def digest(self) -> str:
+        return hashlib.sha256(msgspec.json.encode(self)).hexdigest()[:16]
 
 
 _decode = msgspec.json.Decoder(Payment).decode

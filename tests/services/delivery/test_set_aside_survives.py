@@ -10,7 +10,8 @@ import pytest
 
 from roundproof_sandbox.processes import stop
 from roundproof_services.delivery.bookmarks import Bookmarks
-from roundproof_services.delivery.set_aside import MOST_SET_ASIDE
+from roundproof_services.delivery.notes import Copy
+from roundproof_services.delivery.set_aside import MOST_SET_ASIDE, Snapshot
 from tests.services.delivery.test_set_aside import OTHER_PIT, SET_ASIDE
 from tests.support.commands import COMMAND, on, run, wait_for
 from tests.support.deliveries import (
@@ -96,6 +97,20 @@ def test_a_lost_list_is_made_again(one_waits, cluster, wallets, deliverers):
     for copy in (0, 1):
         store_offset(cluster, f"{cluster.prefix}.delivery.set-aside.{copy}.0.acme", {0: 0}, "AAAA")
     assert "set aside for acme is lost" in run("status", *on(cluster)).out
+    deliverers.start(wallets.settings("acme", SET_ASIDE))
+    assert seqs_until(wallets, 5) == [3, 5]
+    wait_until_saved(cluster, 5)
+    deliverers.until_set_aside("main-2", "main-4")
+
+
+def test_a_list_that_a_second_deliverer_overwrote_drops_nothing(
+    one_waits, cluster, wallets, deliverers
+):
+    with closing(Bookmarks(cluster)) as bookmarks:
+        copy = bookmarks.read("acme").set_aside
+        behind = Snapshot(list(bookmarks.read_set_aside("acme"))[:1])
+        bookmarks.write_set_aside("acme", behind, sparing=Copy(1 - copy.number))
+    assert deliverers.set_aside() is None
     deliverers.start(wallets.settings("acme", SET_ASIDE))
     assert seqs_until(wallets, 5) == [3, 5]
     wait_until_saved(cluster, 5)

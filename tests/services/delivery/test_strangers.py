@@ -245,6 +245,7 @@ def test_the_fullest_bookmark_fits_in_what_a_broker_stores(cluster):
     bookmark.passed_over, bookmark.refused = places, Span(999, 10**12, 10**12)
     bookmark.set_aside, bookmark.set_aside_from = Copy(1, 999), {0: 7}
     bookmark.last_order, bookmark.topic_id = "f" * 16, "t" * 36
+    bookmark.set_aside_digest = "f" * 16
     with closing(Bookmarks(cluster)) as bookmarks:
         bookmarks.write("acme", bookmark)
         assert bookmarks.read("acme") == bookmark
