@@ -108,14 +108,18 @@ async def _supervise(
     """It is asked to stop, not cancelled, so that no two saves overlap."""
     saver = Saver(sender, bookmarks)
     async with asyncio.TaskGroup() as tasks:
-        running = tasks.create_task(sender.run())
+        running = None if sender.set_aside else tasks.create_task(sender.run())
         while not stopping.is_set():
             try:
                 if apply := await _next_change(sender, bookmarks):
-                    running.cancel()
-                    await asyncio.wait([running])
+                    if running:
+                        running.cancel()
+                        await asyncio.wait([running])
+                    running = None
                     apply()
-                    running = tasks.create_task(sender.run())
+                if not running and sender.set_aside:
+                    await saver.save()  # Or a kill would let what was just paid be written off.
+                running = running or tasks.create_task(sender.run())
                 await saver.save()
                 if not sender.is_cut_off:
                     heartbeat.beat()
@@ -124,28 +128,28 @@ async def _supervise(
             sender.update_gauges(transactions.ends)
             with suppress(TimeoutError):
                 await asyncio.wait_for(stopping.wait(), SAVE_SECONDS)
-        running.cancel()
+        if running:
+            running.cancel()
     await saver.save(is_last=True)
 
 
 async def _next_change(sender: WebhookSender, bookmarks: Bookmarks) -> Callable[[], None] | None:
     """What a person has asked for, if the sender has not yet done it."""
+    # First, and whatever `on_reject` is: it may bring write-offs, which the rest must respect.
+    order = await asyncio.to_thread(bookmarks.read_order, sender.operator)
+    if order and order.id != sender.bookmark.last_order:
+        return partial(sender.apply_order, order, await _write_offs_of(sender))
     if sender.bookmark.parked:
         resolution = await asyncio.to_thread(bookmarks.read_resolution, sender.operator)
         if resolution and sender.bookmark.can_apply(resolution):
             return partial(sender.apply_resolution, resolution)
     request = await asyncio.to_thread(bookmarks.read_request, sender.operator)
     if request and request.id != sender.bookmark.last_request:
-        return partial(sender.apply_request, request, await _write_offs_of(sender))
-    if sender.takes_orders:
-        order = await asyncio.to_thread(bookmarks.read_order, sender.operator)
-        if order and order.id != sender.bookmark.last_order:
-            return partial(sender.apply_order, order, await _write_offs_of(sender))
+        write_offs = await _write_offs_of(sender) if sender.takes_orders else []
+        return partial(sender.apply_request, request, write_offs)
     return None
 
 
 async def _write_offs_of(sender: WebhookSender) -> list[WriteOff]:
     """Read afresh before anything is sent again."""
-    if not sender.takes_orders:
-        return []
     return await asyncio.to_thread(read_write_offs, sender.cluster, sender.operator)

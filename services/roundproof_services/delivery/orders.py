@@ -85,11 +85,15 @@ def write_off(cluster: Cluster, operator: str, drafts: Sequence[WriteOff]) -> bo
 
 
 def carry_over(cluster: Cluster, write_offs: Sequence[WriteOff]) -> int:
-    """Gives the number that were new. A deliverer that already runs is told of them."""
+    """Gives the number that were new. Deliverers are told, so none goes on without them."""
     new = store_write_offs(cluster, write_offs)
     with closing(Bookmarks(cluster)) as bookmarks:
-        for operator in {each.operator for each in write_offs}.intersection(bookmarks.operators()):
-            _submit(bookmarks, operator, Order("write_off"))
+        started = bookmarks.operators()
+        for operator in {each.operator for each in write_offs}:
+            if operator in started:
+                _submit(bookmarks, operator, Order("write_off"))
+            else:
+                bookmarks.write_order(operator, Order("write_off"))
     return len(new)
 
 
@@ -123,10 +127,16 @@ def _player_of_first(set_aside: SetAside, operator: str, id: str) -> str:
 def _at_rest(bookmarks: Bookmarks, operator: str, ids: Sequence[str]) -> list[Waiting]:
     """One that is on its way may yet be paid, and its write-off would then be untrue."""
     _check_no_order_waits(bookmarks, operator)
+    request, bookmark = bookmarks.read_request(operator), bookmarks.read(operator)
+    if request and request.id != bookmark.last_request and (request.pit or bookmark.parked):
+        raise _still_waits(operator)
     set_aside = _set_aside_of(bookmarks, operator)
     chosen = [_find(set_aside, operator, id) for id in dict.fromkeys(ids)]
     for each in chosen:
-        if each.payment.player in set_aside.resending:
+        player = each.payment.player
+        partition, offset = set_aside.first_of(player).place
+        is_read_again = not bookmark.parked and bookmark.offsets[partition] <= offset
+        if player in set_aside.resending or is_read_again:
             raise Unfinished(f"The {each.payment} is being sent again; wait for the answer.")
     return chosen
 
@@ -135,7 +145,11 @@ def _check_no_order_waits(bookmarks: Bookmarks, operator: str) -> None:
     """Every order has the write-offs read again, so one that asks only that may be replaced."""
     order = bookmarks.read_order(operator)
     if order and order.action != "write_off" and order.id != bookmarks.read(operator).last_order:
-        raise Unfinished(f"An earlier request for {operator} still waits; is `deliver` running?")
+        raise _still_waits(operator)
+
+
+def _still_waits(operator: str) -> Unfinished:
+    return Unfinished(f"An earlier request for {operator} still waits; is `deliver` running?")
 
 
 def _submit(bookmarks: Bookmarks, operator: str, order: Order) -> bool:

@@ -36,7 +36,7 @@ def resume(
     try:
         write_offs = read_write_offs(cluster)
     except BadInput:  # Those who never set anything aside need no right to that topic.
-        if any(each.takes_orders for each in senders):
+        if any(each.takes_orders or bookmarks.read_order(each.operator) for each in senders):
             raise
         write_offs = []
     for sender in senders:

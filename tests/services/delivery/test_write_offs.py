@@ -1,6 +1,7 @@
 """An instruction that two people have written off is never sent, and is never forgotten."""
 
 import json
+import sys
 
 import pytest
 
@@ -19,6 +20,7 @@ from tests.support.deliveries import (
     write_off,
     write_to_wallet_topic,
 )
+from tests.support.play import APPROVAL
 
 pytestmark = pytest.mark.usefixtures("patience")
 
@@ -113,3 +115,57 @@ def test_they_are_carried_over_to_new_topics(running, cluster, wallets, tmp_path
         write_off(new, "main-3")
         deliverers.until_set_aside()
     assert seqs_until(wallets, 4) == [2, 4]
+
+
+def test_one_that_from_seq_is_sending_cannot_be_written_off(running, cluster, wallets):
+    wallets.refused_ids, wallets.answers["acme"] = set(), lambda: (503, {})
+    redeliver(cluster, "--pit", "main", "--from-seq", 1)
+    for id in "main-1", "main-3":
+        assert "being sent again" in write_off(cluster, id, status=3).err
+    assert listed(cluster).lines == []
+
+
+def test_nor_can_one_that_a_stored_request_may_have_sent(running, cluster, monkeypatch):
+    monkeypatch.setattr("roundproof_services.delivery.requests.ANSWER_SECONDS", 0)
+    running.kill()
+    redeliver(cluster, "--pit", "main", "--from-seq", 1)
+    assert "still waits" in write_off(cluster, "main-1", status=3).err
+
+
+SLOW_TO_SAVE = """
+import time
+from roundproof_cli.main import main
+from roundproof_services.delivery.bookmarks import Bookmarks
+write = Bookmarks.write
+Bookmarks.write = lambda *given: time.sleep(3) or write(*given)
+main()
+"""
+
+
+def test_one_that_was_paid_just_before_a_kill_cannot_be_written_off(
+    running, cluster, wallets, deliverers, monkeypatch
+):
+    monkeypatch.setattr("roundproof_services.delivery.requests.ANSWER_SECONDS", 0)
+    running.kill()
+    write_off(cluster, "main-1")
+    slow = deliverers.start(
+        wallets.settings("acme", SET_ASIDE), [sys.executable, "-c", SLOW_TO_SAVE]
+    )
+    seqs_until(wallets, 3)
+    slow.kill()
+    assert "being sent again" in write_off(cluster, "main-3", status=3).err
+
+
+def test_an_import_reaches_a_running_deliverer_that_parks(cluster, wallets, deliverers, tmp_path):
+    wallets.refused_ids = {"main-1"}
+    written = for_players("ab")
+    write_to_wallet_topic(cluster, *written)
+    deliverers.start(wallets.settings("acme"))
+    wait_for(deliverers.parked, "it to park")
+    saved = {"operator": "acme", "id": "main-1", "at": "2026-03-01T20:00:00Z", "answer": None}
+    saved |= APPROVAL | {"instruction": written[0].decode()}
+    (tmp_path / "saved.jsonl").write_text(json.dumps(saved))
+    run("write-offs", "import", tmp_path / "saved.jsonl", *on(cluster))
+    wallets.refused_ids = set()
+    redeliver(cluster)
+    assert seqs_until(wallets, 2) == [2]
