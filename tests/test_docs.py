@@ -16,7 +16,7 @@ PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 def commands_in(page):
     blocks = re.findall(r"^```sh\n(.*?)^```", (ROOT / page).read_text(), re.M | re.S)
     lines = "".join(blocks).replace("\\\n", " ").splitlines()
-    return [line for line in lines if line.startswith(("roundproof ", "cd "))]
+    return [line for line in lines if line.startswith(("roundproof ", "cd ", "echo "))]
 
 
 @pytest.mark.parametrize(

@@ -42,7 +42,8 @@ def test_a_worker_says_what_it_did_in_metrics_alarms_and_status(site):
     assert samples["oldest_open_round_seconds", "main"] > 0
     assert samples["lag_offsets", "0"] == 0
     for name in re.findall(r"roundproof_\w+", (ROOT / "deploy" / "alerts.yml").read_text()):
-        assert f"\n{name}" in text or re.search("delivery|watch|service", name)  # Other processes'.
+        is_another_process_s = re.search("delivery|watch|service", name)
+        assert f"\n{name}" in text or f"# TYPE {name} " in text or is_another_process_s
 
     alarms = {
         line["alarm"]: line for line in map(json.loads, worker.log.splitlines()) if "alarm" in line

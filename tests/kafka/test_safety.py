@@ -142,10 +142,10 @@ def test_a_directory_from_another_cluster_is_refused_and_one_from_a_newer_versio
 def test_an_entry_of_an_unknown_engine(played):
     last = run("export", "entries", *played.source).lines[-1]
     producer = KafkaProducer(**played.cluster.client_options())
-    newer = json.dumps(last | {"seq": last["seq"] + 1, "engine": 2}).encode()
+    newer = json.dumps(last | {"seq": last["seq"] + 1, "engine": 3}).encode()
     producer.send(played.cluster.ledger, newer, b"main", partition=HOME).get(10)
     producer.close()
-    assert "has format 1 and engine 2" in played.start().refusal()
+    assert "has format 1 and engine 3" in played.start().refusal()
 
 
 def test_a_broken_invariant_stops_its_partition_alone_and_commits_nothing(site):

@@ -6,6 +6,7 @@ from roundproof_analysis.reports import NAMES
 from tests.support.arrivals import arrived, forwarded, with_arrivals
 from tests.support.cases import settled
 from tests.support.commands import on, run
+from tests.support.controls import Controlled
 from tests.support.forgery import as_export, exported, sealed
 from tests.support.play import APPROVAL, Game
 
@@ -58,7 +59,7 @@ def test_an_operator_is_told_only_of_its_own(backdated):
 
 @pytest.mark.slow
 def test_an_import_reports_by_arrival_all_that_it_reports_by_date(tmp_path):
-    game = Game(progressive__p1_bp={"pair": 1})
+    game = Controlled(rules={"progressive__p1_bp": {"pair": 1}}, hold_from={"USD": 1500})
     game.play(progressive=100)
     game.ante()
     game.correct({"river": "4d"})
@@ -70,7 +71,7 @@ def test_an_import_reports_by_arrival_all_that_it_reports_by_date(tmp_path):
 
     def rows(name, *options):
         found = run("report", name, *source, "--json", *options).lines
-        times = "day", "opened", "arrived"
+        times = "day", "opened", "arrived", "began"
         return [{key: row[key] for key in row if key not in times} for row in found]
 
     for name in set(NAMES) - {"cut-off"}:

@@ -101,7 +101,7 @@ def test_a_2xx_is_a_success_whatever_follows_it(cluster, wallets, deliverers):
 def test_wallet_check_takes_the_same_headers(name, monkeypatch):
     monkeypatch.setenv("ROUNDPROOF_WALLET_SECRET", SECRET)
     with in_background(Wallet(None, ODD_HEADERS[name])) as wallet:
-        assert "15 passed" in wallet_check(wallet.url, 0).out
+        assert "19 passed" in wallet_check(wallet.url, 0).out
 
 
 @pytest.mark.parametrize("scheme", ["http", "https"])
