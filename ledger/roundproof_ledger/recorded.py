@@ -182,10 +182,8 @@ def rule_sets(entry_at: Callable[[int], Entry]) -> RuleSets:
     @lru_cache(maxsize=1024)
     def rule_set_at(seq: int) -> RuleSet:
         entry = entry_at(seq)
-        if isinstance(entry, EventEntry) and entry.verdict == "accepted":
-            event = RecordedEvent(entry).event
-            if isinstance(event, RulesPublished):
-                return RuleSet(event.rules, seq)
+        if isinstance(event := _accepted_in(entry), RulesPublished):
+            return RuleSet(event.rules, seq)
         raise Tampered(entry.pit, seq, "is named as a rule set, and is not one")
 
     return rule_set_at
@@ -195,13 +193,16 @@ def control_sets(entry_at: Callable[[int], Entry]) -> ControlSets:
     @lru_cache(maxsize=64)
     def control_set_at(seq: int) -> ControlSet:
         entry = entry_at(seq)
-        if isinstance(entry, EventEntry) and entry.verdict == "accepted":
-            event = RecordedEvent(entry).event
-            if isinstance(event, ControlsPublished):
-                return ControlSet(event, seq)
+        if isinstance(event := _accepted_in(entry), ControlsPublished):
+            return ControlSet(event, seq)
         raise Tampered(entry.pit, seq, "is named as a pit's controls, and is not")
 
     return control_set_at
+
+
+def _accepted_in(entry: Entry) -> Event | None:
+    is_accepted = isinstance(entry, EventEntry) and entry.verdict == "accepted"
+    return event_in(entry) if is_accepted else None
 
 
 def _revision_in(entry: RevisionEntry) -> Revision:

@@ -63,9 +63,13 @@ class LedgerWriter:
     def has_pit(self, pit: str) -> bool:
         return pit in self._pits or self._store.head(pit) is not None
 
+    def peek(self, pit: str) -> Pit:
+        """As `state_of`, but a pit that is new is not started."""
+        return self.state_of(pit) if self.has_pit(pit) else Pit(pit)
+
     def check_version(self, event: Event, text: bytes) -> None:
         """Raises `MalformedEvent` if its pit cannot take this version 2 event. Starts no pit."""
-        pit = self.state_of(event.pit) if self.has_pit(event.pit) else Pit(event.pit)
+        pit = self.peek(event.pit)
         if pit.controls is None:
             check_first_controls(pit, event, text, self._roots)
 

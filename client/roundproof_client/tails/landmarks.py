@@ -11,7 +11,7 @@ import msgspec
 from roundproof_client.reader import Record
 from roundproof_ledger.store.head import Head
 from roundproof_ledger.store.reader import LedgerReader
-from roundproof_schemas.entries import Figures, ResultEntry, landing_of
+from roundproof_schemas.entries import Figures
 
 HEADER = "roundproof-landmarks"
 MAX_OPEN_ROUNDS = 1000
@@ -44,9 +44,7 @@ class MarkedMeter(NamedTuple):
 
 def landmarks_header(store: LedgerReader, head: Head) -> list[tuple[str, bytes]]:
     def at(seq: int) -> Landmark:
-        entry = store.entry(head, seq)
-        cause = store.entry(head, entry.cause) if isinstance(entry, ResultEntry) else entry
-        landing = landing_of(cause)
+        landing = store.landing_at(head, seq)
         return Landmark(seq, landing.offset if landing else None)
 
     if head.rules is None or head.open_rounds > MAX_OPEN_ROUNDS:

@@ -25,7 +25,7 @@ def decide(pit: Pit, round: Round | None, event: Event, text: bytes, parse: Pars
             return Decision("refused", code)
         is_controls = event.type == "controls_published"
         return ACCEPTED if is_controls else engine_1.move_jackpot(pit, event)
-    controls = pit.controls or pit.current_controls
+    controls = pit.current_controls
     if code := "id_conflict" if known else refusals.of_round_event(pit, controls, round, event):
         return refuse(pit, round, event, code)
     if type(event) is BetPlaced:

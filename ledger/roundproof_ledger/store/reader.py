@@ -17,14 +17,17 @@ from roundproof_ledger.proofs.merkle import HASH_BYTES
 from roundproof_ledger.store.checksums import Checksums, Key
 from roundproof_ledger.store.head import Head
 from roundproof_schemas.entries import (
+    Arrival,
     Entry,
     EventEntry,
     GenesisEntry,
     InstructionEntry,
     JackpotEntry,
     LinkedEntry,
+    ResultEntry,
     RevisionEntry,
     SourcePartition,
+    landing_of,
 )
 from roundproof_schemas.errors import Tampered
 
@@ -156,6 +159,13 @@ class LedgerReader:
     def entry(self, head: Head, seq: int) -> Entry:
         """One entry, checked against its hash."""
         return checked_entry(self.data(head.pit, seq), salt_of(head.secret, seq), head.pit, seq)
+
+    def landing_at(self, head: Head, seq: int) -> Arrival | None:
+        """Where a worker read the record that this entry answers, or is a result of."""
+        entry = self.entry(head, seq)
+        return landing_of(
+            self.entry(head, entry.cause) if isinstance(entry, ResultEntry) else entry
+        )
 
     def round_entries(self, head: Head, round_id: str | None) -> list[LinkedEntry]:
         """A round's entries, oldest first, found by their links from the last one."""

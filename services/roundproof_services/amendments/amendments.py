@@ -87,16 +87,13 @@ class Amendments:
         self._voided: dict[tuple[str, int], str | None] = {}
         """The round, by pit and `seq`. A case of many rounds would read each void for each."""
 
-    def state_of(self, pit: str) -> Pit:
-        return self._writer.state_of(pit) if self._writer.has_pit(pit) else Pit(pit)
-
     def try_out(self, case: str, fields: dict[str, Any]) -> Trial:
         """A new event, which is signed if its pit has controls or it brings the first."""
         if not case.strip():
             raise BadInput("The case must not be blank.")
         if any(map(PRIVATE_KEY.search, [case, *(fields[name] for name in Approval.model_fields)])):
             raise BadInput("A private key must never go into the ledger. Give its file as --key.")
-        route, pit = self._route, self.state_of(fields["pit"])
+        route, pit = self._route, self._writer.peek(fields["pit"])
         stamp: dict[str, Any] = {"v": 1, "id": CASE + case, "at": datetime.now(UTC)}
         if controls := pit.controls:
             stamp |= {"v": 2, "origin": controls.origin, "under": controls.count}

@@ -3,8 +3,9 @@
 from collections import Counter
 from typing import NamedTuple
 
+from roundproof_engine.payouts import fixed_prize
 from roundproof_engine.poker.hands import kind_of, strength
-from roundproof_engine.poker.showdown import bonus_line, progressive_lines
+from roundproof_engine.poker.showdown import Showdown, bonus_line, progressive_lines
 from roundproof_ledger.store.pit_reader import PitReader
 from roundproof_ledger.store.store import Store
 from roundproof_replay.rounds.record import read_round
@@ -62,15 +63,12 @@ def _bonus(rules: Rules, player: PlayerView, cards: list[str], dealer: list[str]
 def _progressive(
     rules: Rules, player: PlayerView, hand: Hand, board: list[str], *, is_flopped: bool
 ) -> str | None:
-    """As the engine names it: P1 whenever that applies, and P2 unless P3 pays more."""
     on_flop = is_flopped and hand == "royal_flush"
     p1, p2, p3 = progressive_lines(rules, hand, _kind_of(board), on_flop=on_flop)
     if p1 and not player.out:
         return f"p1:{p1}"
-    tables = rules.progressive
-    fixed = {f"p2:{p2}": tables.p2[p2]} if p2 and not player.out else {}
-    fixed |= {f"p3:{p3}": tables.p3[p3]} if p3 else {}
-    return max(fixed, key=fixed.__getitem__, default=None)
+    lines = Showdown("win", "win", None, p1, p2, p3)
+    return fixed_prize(rules.progressive, lines, folded=bool(player.out))[1]
 
 
 def _has_bet(player: PlayerView, bet: str) -> bool:

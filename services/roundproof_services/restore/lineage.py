@@ -10,7 +10,6 @@ from collections.abc import Sequence
 from functools import partial
 
 from roundproof_client.restored.headers import COPY, EARLY_COPY, LATER_COPY, Header
-from roundproof_schemas.entries import ResultEntry, landing_of
 from roundproof_services.restore.sources import PitCopy
 
 
@@ -48,8 +47,5 @@ def _first_later(copy: PitCopy, left_at: int | None) -> float:
 
 
 def _arrival(copy: PitCopy, seq: int) -> int:
-    entry = copy.store.entry(copy.head, seq)
-    if isinstance(entry, ResultEntry):
-        entry = copy.store.entry(copy.head, entry.cause)
-    landing = landing_of(entry)
+    landing = copy.store.landing_at(copy.head, seq)
     return landing.arrived_ms if landing else 0

@@ -26,9 +26,7 @@ from roundproof_ledger.writer import LedgerWriter
 from roundproof_schemas.entries import (
     ForwardEntry,
     InstructionEntry,
-    ResultEntry,
     SourcePartition,
-    landing_of,
 )
 from roundproof_schemas.errors import Tampered
 from roundproof_services.worker.arrivals import Arrivals
@@ -145,10 +143,7 @@ class Settler:
         head = self.store.head(last.pit)
         if head is None or head.size != last.seq or head.results_due:
             raise Tampered(last.pit, last.seq, "should end a transaction, and does not")
-        entry = self.store.entry(head, last.seq)
-        if isinstance(entry, ResultEntry):
-            entry = self.store.entry(head, entry.cause)
-        if not (landing := landing_of(entry)):
+        if not (landing := self.store.landing_at(head, last.seq)):
             raise Tampered(last.pit, last.seq, "should answer a record, and does not")
         return landing.offset + 1
 

@@ -6,7 +6,7 @@ from itertools import islice
 from roundproof_ledger.store.head import Head
 from roundproof_ledger.store.hold_index import HoldRow, count_waiting, waiting_holds
 from roundproof_ledger.store.store import Store
-from roundproof_schemas.entries import NO_TIMESTAMP, InstructionEntry, landing_of
+from roundproof_schemas.entries import NO_TIMESTAMP, InstructionEntry
 from roundproof_schemas.instructions import Instruction
 from roundproof_services.alarms import raise_alarm
 
@@ -41,9 +41,7 @@ class HoldMonitor:
 
     def _began_at(self, store: Store, head: Head, row: HoldRow) -> float:
         """By the broker's clock. A publisher could date a hold so that it never grew old."""
-        entry = store.entry(head, row.begun)
-        cause = store.entry(head, entry.cause) if isinstance(entry, InstructionEntry) else entry
-        landing = landing_of(cause)
+        landing = store.landing_at(head, row.begun)
         if landing and landing.arrived_ms != NO_TIMESTAMP:
             return landing.arrived_ms / 1000
         return self._first_look
