@@ -10,6 +10,7 @@ from roundproof_client.topics import create_topics
 from roundproof_sandbox.local_kafka.broker import LocalKafka
 from roundproof_sandbox.local_kafka.distribution import MissingTool, java_command
 from tests.support import real_parts
+from tests.support.pages import axe_source
 from tests.support.real_parts import missing, needs, program
 from tests.support.signed import Signed, disputed
 from tests.support.workers import Site
@@ -100,6 +101,12 @@ def chromium():
         )
         yield browser
         browser.close()
+
+
+@pytest.fixture(scope="session")
+def axe(tmp_path_factory):
+    """The source of the accessibility checker."""
+    return axe_source(tmp_path_factory.mktemp("axe"))
 
 
 @pytest.fixture

@@ -1,11 +1,10 @@
 """A range of time as a person gives it: dates or times, in a zone of their choice."""
 
-import re
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta, timezone, tzinfo
+from datetime import UTC, datetime, timedelta, tzinfo
 from typing import Literal, Self
-from zoneinfo import ZoneInfo
 
+from roundproof_replay.zones import zone_named
 from roundproof_schemas.errors import BadInput
 from roundproof_schemas.fields import utc_text
 
@@ -46,16 +45,6 @@ class Period:
 
     def shown(self, at: str | None, precision: str = "seconds") -> str | None:
         return at and self.local(at).isoformat(timespec=precision)
-
-
-def zone_named(name: str) -> tzinfo:
-    if offset := re.fullmatch(r"([+-])([01]\d|2[0-3]):([0-5]\d)", name):
-        size = timedelta(hours=int(offset[2]), minutes=int(offset[3]))
-        return timezone(-size if offset[1] == "-" else size, name)
-    try:
-        return ZoneInfo(name)
-    except (KeyError, ValueError, OSError):
-        raise BadInput(f"{name!r} is not a time zone such as Asia/Macau, UTC or +08:00.") from None
 
 
 def _instant(text: str, zone: tzinfo, *, is_end: bool) -> str:

@@ -5,6 +5,8 @@ from functools import cache
 from importlib.resources import files
 from typing import Literal
 
+from roundproof_schemas.display import money
+
 Language = Literal["en", "zh"]
 
 
@@ -15,6 +17,12 @@ class Words:
 
     def __call__(self, key: str, /, **values: object) -> str:
         return self._phrases[key].format_map(values)
+
+    def money(self, minor: int, currency: str, decimals: int | None) -> str:
+        """A refused bet may be in a currency that the rules do not know."""
+        if decimals is None:
+            return self("money.minor_units", minor=minor, currency=currency)
+        return money(minor, currency, decimals)
 
 
 @cache

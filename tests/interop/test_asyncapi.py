@@ -1,9 +1,6 @@
 """schemas/asyncapi.yaml, against AsyncAPI's own JSON Schema, our schemas and the code."""
 
-import hashlib
 import json
-import subprocess
-import tarfile
 from functools import reduce
 from operator import getitem
 
@@ -15,7 +12,8 @@ from roundproof_client.connection.cluster import Cluster
 from roundproof_client.topics import DEFAULT_PARTITIONS, topic_settings
 from tests.support.controls import Controlled, key, officers
 from tests.support.ledger_play import LedgerGame
-from tests.support.real_parts import ROOT, program
+from tests.support.npm import file_in_package
+from tests.support.real_parts import ROOT
 from tests.support.topics import MAIN, Topics
 
 SCHEMAS = ROOT / "schemas"
@@ -30,14 +28,8 @@ LATER_KEYWORDS = set(Draft202012Validator.VALIDATORS) - set(Draft7Validator.VALI
 def asyncapi(tmp_path_factory):
     """A validator from the JSON Schema that AsyncAPI publishes. None of its code is run."""
     folder = tmp_path_factory.mktemp("asyncapi")
-    fetch = [program("npm", "apt install npm"), "pack", "--ignore-scripts", "--prefer-offline"]
-    fetched = subprocess.run([*fetch, SPECS], cwd=folder, capture_output=True, text=True)
-    assert fetched.returncode == 0, fetched.stderr
-    (package,) = folder.glob("*.tgz")
-    assert hashlib.sha256(package.read_bytes()).hexdigest() == SPECS_SHA256
-    with tarfile.open(package) as files:
-        schema = json.load(files.extractfile("package/schemas/3.0.0-without-$id.json"))
-    return Draft7Validator(schema)
+    schema = file_in_package(SPECS, SPECS_SHA256, "schemas/3.0.0-without-$id.json", folder)
+    return Draft7Validator(json.loads(schema))
 
 
 @pytest.fixture

@@ -35,7 +35,8 @@ def environment(*more: BaseLoader) -> Environment:
 
 @cache
 def stylesheet() -> str:
-    return files(__package__).joinpath("pages", "round.css").read_text(encoding="utf-8")
+    pages = files(__package__) / "pages"
+    return "".join((pages / name).read_text("utf-8") for name in ("base.css", "round.css"))
 
 
 def round_page(replay: Replay, say: Words, **more: Any) -> str:

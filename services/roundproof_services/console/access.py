@@ -34,6 +34,7 @@ class Viewer:
     """If given, the only one whose players this viewer sees."""
     player: str | None = None
     """Only for the holder of a round link."""
+    is_signed_in: bool = True
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,7 +74,7 @@ class Access:
 
     def viewer(self, headers: Mapping[str, str], peer: str | None) -> Viewer | None:
         if not self.users and not self.proxy_header:
-            return Viewer("local")
+            return Viewer("local", is_signed_in=False)
         if self.proxy_header and (name := headers.get(self.proxy_header)) and self._is_proxy(peer):
             return self.users.get(name) if self.users else Viewer(name)
         given = _token_in(headers.get("Authorization", ""))

@@ -16,8 +16,10 @@ from pydantic import BaseModel
 
 from roundproof_replay.story.html import environment, stylesheet
 from roundproof_replay.wording import Language, Words
+from roundproof_replay.zones import usual_zones
 from roundproof_schemas import display
 from roundproof_services.console.api.models import STATUS_OF, ErrorCode, Problem
+from roundproof_services.console.fields import Fields
 from roundproof_services.console.visit import Download, Page, Request, address
 
 
@@ -29,8 +31,9 @@ class Answer(NamedTuple):
     headers: tuple[tuple[str, str], ...] = ()
 
 
-def asset(name: str) -> str:
-    return (files(__package__) / "pages" / name).read_text("utf-8")
+@cache
+def assets(*names: str) -> str:
+    return "".join((files(__package__) / "assets" / name).read_text("utf-8") for name in names)
 
 
 def of_model(model: BaseModel, status: int = 200) -> Answer:
@@ -56,23 +59,35 @@ def of_download(download: Download) -> Answer:
     return Answer(200, download.content_type, Path(spool.name), (name,))
 
 
-def of_page(page: Page, request: Request, say: Words, zone: tzinfo) -> Answer:
+def of_page(page: Page, request: Request, say: Words, fields: Fields) -> Answer:
     if request.link:
-        return _of_link_page(page, say, zone)
-    usual = {"viewer": request.viewer, "query": request.query, "path": request.route}
-    return _rendered(page, usual | {"to": partial(address, request.query)}, say, zone)
+        return _of_link_page(page, say, fields.zone)
+    query = fields.query
+    usual = {
+        "viewer": request.viewer,
+        "banner": request.banner,
+        "path": request.route,
+        "query": query,
+        "fields": fields,
+        "to": partial(address, query),
+        "zones": [] if request.shown_version else usual_zones(),
+        "damage": [],
+        "is_live": False,
+    }
+    answer = _rendered(page, usual, say, fields.zone)
+    return answer._replace(status=400) if fields.problems and page.status == 200 else answer
 
 
 def of_link_problem(status: int, phrase: str, language: Language | None) -> Answer:
     """In both languages, where the link does not say which."""
     languages = [language] if language else list(get_args(Language))
     problems = [(each, Words(each)(phrase)) for each in languages]
-    page = Page("link_problem.html", {"problems": problems}, status)
+    page = Page("links/problem.html", {"problems": problems}, status)
     return _of_link_page(page, Words(languages[0]), UTC)
 
 
 def _of_link_page(page: Page, say: Words, zone: tzinfo) -> Answer:
-    style = stylesheet() + asset("link.css")
+    style = stylesheet() + assets("link.css")
     allowed = f"style-src 'sha256-{b64encode(sha256(style.encode()).digest()).decode()}'"
     # Unlike the console, it may be framed: casinos show it inside their own game history.
     policy = f"default-src 'none'; {allowed}; form-action 'none'; base-uri 'none'"
@@ -81,12 +96,13 @@ def _of_link_page(page: Page, say: Words, zone: tzinfo) -> Answer:
 
 
 def _rendered(page: Page, usual: dict[str, Any], say: Words, zone: tzinfo) -> Answer:
-    text = _templates().get_template(page.template).render(usual | page.values, say=say, zone=zone)
+    values = usual | page.values | {"say": say, "zone": zone, "money": say.money}
+    text = _templates().get_template(page.template).render(values)
     return Answer(page.status, "text/html; charset=utf-8", text.encode())
 
 
 @cache
 def _templates() -> Environment:
     templates = environment(PackageLoader(__package__, "pages"))
-    templates.globals.update(money=display.money, figure=display.figure)
+    templates.globals.update(figure=display.figure)
     return templates

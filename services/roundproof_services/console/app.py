@@ -11,8 +11,8 @@ from aiohttp import web
 
 from roundproof_replay.story.html import stylesheet
 from roundproof_services.console import gate
-from roundproof_services.console.access import Access
-from roundproof_services.console.answers import Answer, asset
+from roundproof_services.console.access import Access, Viewer
+from roundproof_services.console.answers import Answer, assets
 from roundproof_services.console.api import openapi
 from roundproof_services.console.api.ticker import Tickers
 from roundproof_services.console.links import LinkSigner
@@ -20,13 +20,15 @@ from roundproof_services.console.problems import LargeRound
 from roundproof_services.console.report_processes import ReportProcesses
 from roundproof_services.console.responder import Responder, is_of_the_api
 from roundproof_services.console.routes import ROUTES
-from roundproof_services.console.visible.ledger import ServedLedger
+from roundproof_services.console.visible.ledger import Banner, ServedLedger
+from roundproof_services.console.visible.limit import Limit
 from roundproof_services.console.visit import Request, TickerStream
 
 MAX_BODY_BYTES = 8192
+_STYLES = "console.css", "rounds.css", "searches.css", "alarms.css", "pits.css", "reports.css"
 _FIXED: dict[str, tuple[Callable[[], str], str]] = {
-    "/style.css": (lambda: stylesheet() + asset("console.css"), "text/css"),
-    "/console.js": (lambda: asset("console.js"), "text/javascript"),
+    "/style.css": (lambda: stylesheet() + assets(*_STYLES), "text/css"),
+    "/console.js": (lambda: assets("zone.js", "live.js"), "text/javascript"),
     openapi.PATH: (openapi.document, "application/json"),
 }
 
@@ -34,7 +36,7 @@ _FIXED: dict[str, tuple[Callable[[], str], str]] = {
 class Console:
     def __init__(self, ledger: ServedLedger, access: Access, links: LinkSigner) -> None:
         self._ledger = ledger
-        self._gate = gate.Gate(access, links)
+        self._gate = gate.Gate(access, links, self._banner_for)
         self._responder = Responder(ledger, links)
         self._threads = ThreadPoolExecutor(4)
         self._slow_thread = ThreadPoolExecutor(1)
@@ -49,7 +51,7 @@ class Console:
             add(re.sub(r"{(\w+)}", r"{\1:[^/]+}", path), partial(self._answer, path))
         for path in _FIXED:
             app.router.add_get(path, partial(_fixed, path))
-        app.on_response_prepare.append(gate.finish)
+        app.on_response_prepare.append(self._gate.finish)
         app.cleanup_ctx.append(self._running)
         app.on_shutdown.append(self._end_streams)
         return app
@@ -75,7 +77,9 @@ class Console:
             return gate.refused(request, "bad_request", "The body could not be read.")
         viewer, link = request[gate.VIEWER], request.get(gate.LINK)
         given = dict(request.query), dict(request.match_info), body
-        asked = Request(route, viewer, *given, f"{request.scheme}://{request.host}", link)
+        origin, shown = f"{request.scheme}://{request.host}", request.headers.get("If-None-Match")
+        banner = None if link or is_of_the_api(route) else self._banner_for(viewer)
+        asked = Request(route, viewer, *given, origin, link, banner, shown)
         answer = await self._answer_to(asked)
         if not isinstance(answer, TickerStream):
             return gate.response_of(answer)
@@ -83,6 +87,9 @@ class Console:
             advice = "Too many streams are open. Close one, or try again later."
             return gate.refused(request, "too_many_streams", advice, **{"Retry-After": "10"})
         return await self._tickers.stream(request, viewer.name, answer.pit)
+
+    def _banner_for(self, viewer: Viewer) -> Banner:
+        return self._ledger.banner(Limit(viewer.operator))
 
     async def _answer_to(self, asked: Request) -> Answer | TickerStream:
         if ROUTES[asked.route].reads_everything:

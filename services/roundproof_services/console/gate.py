@@ -3,7 +3,6 @@
 import logging
 import os
 from collections.abc import Awaitable, Callable
-from datetime import UTC
 from pathlib import Path
 from typing import IO
 
@@ -14,12 +13,17 @@ from roundproof_services.console.access import Access, Viewer
 from roundproof_services.console.answers import Answer
 from roundproof_services.console.api.models import STATUS_OF, ErrorCode
 from roundproof_services.console.links import LinkSigner
-from roundproof_services.console.responder import is_of_the_api, words_for
-from roundproof_services.console.visit import Page, Request
+from roundproof_services.console.problems import NotFound
+from roundproof_services.console.responder import is_of_the_api, refusal
+from roundproof_services.console.routes import ROUTES
+from roundproof_services.console.visible.ledger import Banner
+from roundproof_services.console.visit import Request
+from roundproof_services.console.visit_log import VisitLog
 
 HEADERS = {
     "Content-Security-Policy": "default-src 'none'; style-src 'self'; script-src 'self'; "
-    "img-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
+    "connect-src 'self'; img-src 'self'; form-action 'self'; base-uri 'none'; "
+    "frame-ancestors 'none'",
     "X-Content-Type-Options": "nosniff",
     "Referrer-Policy": "no-referrer",
     "Cache-Control": "no-store",
@@ -31,8 +35,11 @@ _log = logging.getLogger("roundproof.console")
 
 
 class Gate:
-    def __init__(self, access: Access, signer: LinkSigner) -> None:
-        self._access, self._signer = access, signer
+    def __init__(
+        self, access: Access, signer: LinkSigner, banner_for: Callable[[Viewer], Banner]
+    ) -> None:
+        self._access, self._signer, self._banner_for = access, signer, banner_for
+        self._visits = VisitLog()
 
     @web.middleware
     async def admit(
@@ -43,12 +50,12 @@ class Gate:
                 request, "unknown_host", "Start the console with this name in --host-name."
             )
         check = self._open_link if request.path.startswith(links.PREFIX) else self._sign_in
-        if (refusal := check(request)) is not None:
-            return refusal
+        if (turned_away := check(request)) is not None:
+            return turned_away
         try:
             return await handler(request)
         except web.HTTPNotFound:
-            return _no_page(request)
+            return self._no_page(request)
         except web.HTTPMethodNotAllowed as error:
             allowed = ", ".join(sorted(error.allowed_methods))
             return refused(request, "method_not_allowed", f"This takes {allowed}.", Allow=allowed)
@@ -57,6 +64,25 @@ class Gate:
         except Exception:
             _log.exception("%s failed.", links.without_tokens(request.raw_path))
             return refused(request, "internal", "That failed. The console's log says why.")
+
+    async def finish(self, request: web.Request, response: web.StreamResponse) -> None:
+        """As the headers go out, which for a stream is long before its end."""
+        for name, value in HEADERS.items():
+            response.headers.setdefault(name, value)
+        if request.path not in ASSETS:
+            who = request[VIEWER].name if VIEWER in request else "nobody"
+            route = ROUTES.get(request.path)
+            is_renewal = bool(route and route.is_live and "If-None-Match" in request.headers)
+            visit = who, request.remote, links.without_tokens(request.raw_path), response.status
+            self._visits.write(*visit, is_renewal=is_renewal)
+
+    def _no_page(self, request: web.Request) -> web.Response:
+        if is_of_the_api(request.path):
+            advice = "There is no such route; see /api/v1/openapi.json."
+            return refused(request, "not_found", advice)
+        viewer = request[VIEWER]
+        asked = Request("/", viewer, dict(request.query), banner=self._banner_for(viewer))
+        return response_of(refusal(NotFound("problem.no_page"), asked)._replace(status=404))
 
     def _sign_in(self, request: web.Request) -> web.Response | None:
         if viewer := self._access.viewer(request.headers, request.remote):
@@ -83,18 +109,6 @@ class Gate:
         return None
 
 
-async def finish(request: web.Request, response: web.StreamResponse) -> None:
-    """As the headers go out, which for a stream is long before its end."""
-    for name, value in HEADERS.items():
-        response.headers.setdefault(name, value)
-    if request.path not in ASSETS:
-        who = request[VIEWER].name if VIEWER in request else "nobody"
-        address = links.without_tokens(request.raw_path)
-        facts = {"viewer": who, "address": address, "status": response.status}
-        line = "%s at %s opened %s: %d"
-        _log.info(line, who, request.remote, address, response.status, extra={"facts": facts})
-
-
 def response_of(answer: Answer) -> web.Response:
     body = _taken(answer.body) if isinstance(answer.body, Path) else answer.body
     headers = {"Content-Type": answer.content_type, **dict(answer.headers)}
@@ -105,15 +119,6 @@ def refused(request: web.Request, code: ErrorCode, message: str, **headers: str)
     if not is_of_the_api(request.path):
         return web.Response(status=STATUS_OF[code], headers=headers, text=message + "\n")
     return response_of(answers.of_problem(code, message)._replace(headers=tuple(headers.items())))
-
-
-def _no_page(request: web.Request) -> web.Response:
-    if is_of_the_api(request.path):
-        return refused(request, "not_found", "There is no such route; see /api/v1/openapi.json.")
-    asked = Request("/", request[VIEWER], dict(request.query))
-    say = words_for(asked)
-    page = Page("problem.html", {"problem": say("console.no_page")}, 404)
-    return response_of(answers.of_page(page, asked, say, UTC))
 
 
 def _taken(spool: Path) -> IO[bytes]:

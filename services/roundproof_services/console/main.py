@@ -10,7 +10,7 @@ from roundproof_ledger.store.store import Store
 from roundproof_replay.trust import Trust
 from roundproof_schemas.errors import BadInput
 from roundproof_services.console.access import Access
-from roundproof_services.console.anomalies import RecentAnomalies
+from roundproof_services.console.alarms.watch import AlarmWatch
 from roundproof_services.console.app import Console
 from roundproof_services.console.links import LinkSigner
 from roundproof_services.console.visible.ledger import ServedLedger
@@ -28,18 +28,19 @@ def run_console(
     with Store.reading(ledger) as store:
         if not store.is_searchable:
             raise BadInput(f"{ledger} is a worker's copy; serve one from `roundproof archive`.")
+        is_archive = store.has_flag("copy")
     host, port = host_and_port(listen)
     try:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
         listener = socket.create_server((host, port), family=family)
     except OSError as error:
         raise BadInput(f"Cannot listen on {listen}: {error.strerror}; change --listen.") from None
-    anomalies = RecentAnomalies(ledger)
-    anomalies.start()
-    with listener, monitored(http, lambda: Health(anomalies.problems(), [])):
+    watch = AlarmWatch(ledger)
+    watch.start()
+    with listener, monitored(http, lambda: Health(watch.problems(), [])):
         address = f"{listen.rpartition(':')[0]}:{listener.getsockname()[1]}"
         logging.getLogger("roundproof.console").info("The console is at http://%s/", address)
-        served = ServedLedger(ledger, trust, lambda: anomalies.latest)
+        served = ServedLedger(ledger, trust, lambda: watch.board, is_archive)
         app = Console(served, access, links or LinkSigner.of([], None)).application()
         web.run_app(app, sock=listener, print=None, access_log=None, shutdown_timeout=2)
-        anomalies.stop()
+        watch.stop()

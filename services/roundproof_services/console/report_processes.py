@@ -13,9 +13,9 @@ from contextlib import suppress
 from multiprocessing.connection import Connection
 from pathlib import Path
 
-from roundproof_schemas.errors import Unfinished
 from roundproof_services.console.answers import Answer
 from roundproof_services.console.links import LinkSigner
+from roundproof_services.console.problems import Unavailable
 from roundproof_services.console.responder import Responder, refusal
 from roundproof_services.console.visible.ledger import ServedLedger
 from roundproof_services.console.visit import Request, TickerStream
@@ -40,7 +40,7 @@ class ReportProcesses:
         except BrokenProcessPool:
             if self._pool is pool:
                 self._pool = None
-            return refusal(Unfinished("The report's process was stopped. Try again."), request)
+            return refusal(Unavailable("problem.report_stopped"), request)
 
     def close(self) -> None:
         self._lifeline.close()

@@ -1,18 +1,21 @@
 """One request as a view sees it, and what a view can answer."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 from urllib.parse import urlencode
 
 from pydantic import BaseModel
 
-from roundproof_replay.periods import Period
 from roundproof_replay.wording import Words
-from roundproof_schemas.errors import BadInput
+from roundproof_schemas.errors import Tampered, Unfinished
 from roundproof_services.console.access import Viewer
+from roundproof_services.console.fields import Fields
 from roundproof_services.console.links import Link, LinkSigner
-from roundproof_services.console.visible.ledger import VisibleLedger
+from roundproof_services.console.problems import BadRequest, in_words
+from roundproof_services.console.visible.ledger import Banner, VisibleLedger
+
+Part = TypeVar("Part")
 
 
 class Page(NamedTuple):
@@ -46,6 +49,9 @@ class Request:
     body: bytes = b""
     origin: str = ""
     link: Link | None = None
+    banner: Banner | None = None
+    shown_version: str | None = None
+    """Given by a page that is open and asks whether it has changed."""
 
 
 @dataclass(slots=True)
@@ -54,19 +60,37 @@ class Visit:
     request: Request
     say: Words
     links: LinkSigner
+    fields: Fields
+    damage: list[str] = field(default_factory=list)
+    """What could not be read. The page lists it at its top."""
 
     def text(self, name: str) -> str | None:
+        """Exactly as a link gave it, since an id may start or end with a space."""
         return self.request.query.get(name) or None
 
     def number(self, name: str) -> int | None:
         text = self.text(name)
         if text and not (text.isascii() and text.isdecimal() and len(text) < 18):
-            raise BadInput(f"{name} should be a whole number.")
+            raise BadRequest("problem.not_a_number", name=name)
         return int(text) if text else None
 
-    @property
-    def period(self) -> Period:
-        return Period.of(self.text("from"), self.text("to"), self.text("zone"))
+    def unless_damaged(self, read: Callable[[], Part]) -> Part | None:
+        """One part of a page. Without it the rest is still shown, and the page says why."""
+        try:
+            return read()
+        except (Tampered, Unfinished) as error:
+            if (text := in_words(self.ledger.limit.error(error), self.say)) not in self.damage:
+                self.damage.append(text)
+            return None
+
+
+class Route(NamedTuple):
+    view: Callable[[Visit], Result]
+    method: str = "GET"
+    reads_everything: bool = False
+    """Then it runs in another process, where it cannot hold up the rest."""
+    is_live: bool = False
+    """Then its page asks for itself again and again, and renews what is marked `data-live`."""
 
 
 def address(query: Mapping[str, str], path: str, /, **values: object) -> str:

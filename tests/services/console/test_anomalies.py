@@ -1,6 +1,6 @@
 from benchmarks.alarms import only_cut
 from roundproof_analysis.anomalies.anomaly import Trigger
-from roundproof_services.console.anomalies import KEPT, ROUNDS_KEPT, with_newer
+from roundproof_services.console.alarms.watch import KEPT, ROUNDS_KEPT, with_newer
 from tests.analysis.anomalies.nights import Night
 from tests.support.cases import settled
 from tests.support.commands import wait_for

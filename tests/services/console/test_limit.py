@@ -28,7 +28,7 @@ from tests.support.forgery import execute
 from tests.support.play import Game
 
 SAME_FOR_ALL = {"/style.css", "/console.js", "/api/v1/openapi.json", "/api/v1/pits"}
-SAME_FOR_ALL.add("/api/v1/pits/{pit}/ticker")
+SAME_FOR_ALL |= {"/api/v1/pits/{pit}/ticker", "/banner"}
 QUERIES = [
     {},
     {"lang": "zh"},
@@ -82,7 +82,7 @@ def marks_in(site, answer, said=()):
     if text.startswith('{\n "format"'):  # Evidence has the round's reasons and cards, as signed.
         entries = " ".join(each["text"] for each in json.loads(text)["entries"])
         return re.findall("zz.{9}", entries.replace(REASON, ""))
-    text = re.sub(r"gAAAAA[\w-]+", "", text)
+    text = re.sub(r"gAAAAA[\w-]+|Africa/Brazzaville", "", text)
     if answer.status != 200:
         for word in filter(lambda word: word.startswith("zz"), said):
             text = text.replace(word, "")
@@ -106,6 +106,9 @@ def test_no_route_shows_an_operator_anything_of_its_rival(pit_of_rivals):
         for (path, _, said), answer in zip(asks, answers, strict=True):
             assert answer.status in (200, 400, 403, 404), path
             assert marks_in(site, answer, said) == [], path
+        if route.startswith("/alarms"):
+            assert {each.status for each in answers} == {403}
+            continue
         assert any(each.status == 200 for each in answers), f"{route} is not exercised."
         if route not in SAME_FOR_ALL and method == "GET" and "{token}" not in route:
             unlimited = ((site.get(path, **STUDIO), said) for path, _, said in asks)
@@ -160,11 +163,11 @@ def test_damage_to_a_rivals_entries_tells_nothing_of_them(tmp_path):
 
 
 def test_only_the_limit_reads_the_file():
-    """`anomalies` and `main` do too, and neither answers a request."""
+    """`alarms` and `main` do too, and neither answers a request."""
     root = Path(console.__file__).parent
     readers = re.compile(r"roundproof_ledger\.(store|sources|pit_state)|roundproof_replay\.rounds")
     for path in root.rglob("*.py"):
-        if path.parent.name != "visible" and path.name not in ("anomalies.py", "main.py"):
+        if path.parent.name not in ("visible", "alarms") and path.name != "main.py":
             for node in ast.walk(ast.parse(path.read_text("utf-8"))):
                 if isinstance(node, ast.Import | ast.ImportFrom):
                     assert not readers.search(ast.unparse(node)), path

@@ -4,13 +4,13 @@ from datetime import UTC, datetime, timedelta
 
 from roundproof_analysis.search.find import Query
 from roundproof_analysis.search.paging import Cursor
-from roundproof_replay.periods import Period, zone_named
-from roundproof_schemas.errors import BadInput
+from roundproof_replay.periods import Period
+from roundproof_replay.zones import zone_named
 from roundproof_schemas.fields import utc_text
 from roundproof_schemas.views import PitView, RoundView
 from roundproof_services.console.api import models
 from roundproof_services.console.links import Link
-from roundproof_services.console.problems import Forbidden
+from roundproof_services.console.problems import BadRequest, Forbidden
 from roundproof_services.console.views.round_pages import evidence_file
 from roundproof_services.console.visible.pit import VisiblePit
 from roundproof_services.console.visible.round import VisibleRound
@@ -51,7 +51,7 @@ def create_link(visit: Visit, asked: models.LinkRequest) -> models.RoundLink:
     """An address that opens one player's round without sign-in, until it expires."""
     operator = visit.ledger.limit.operator_for(asked.operator)
     if operator is None:
-        raise BadInput("A player is named by both an operator and a player.")
+        raise BadRequest("problem.half_a_name")
     zone_named(asked.zone)
     view = _round(visit).view(operator, asked.player)
     if view.status == "open":
@@ -83,7 +83,7 @@ def search(visit: Visit, asked: models.SearchQuery) -> models.SearchPage:
     period = Period.of(asked.start, asked.to, asked.zone)
     query = Query(**asked.model_dump(include=_FILTERS), period=period)
     at, _, skip = (asked.cursor or "").partition("_")
-    page = visit.ledger.search([query], Cursor(at, int(skip)) if at else None, asked.limit)
+    page = visit.ledger.searches.page([query], Cursor(at, int(skip)) if at else None, asked.limit)
     following = f"{page.next.at}_{page.next.skip}" if page.next else None
     as_of = {pit.name: pit.size for pit in pits}
     return models.SearchPage(as_of=as_of, rows=page.rows, next=following)

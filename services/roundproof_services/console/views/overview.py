@@ -1,35 +1,52 @@
 """The first page: every pit's jackpot, and what needs a look."""
 
-from itertools import islice
+from functools import partial
+from typing import NamedTuple
 
 from roundproof_analysis.search.find import Query
 from roundproof_ledger.proofs.notes import split_note
-from roundproof_services.console.visit import Page, Visit
+from roundproof_services.console.views.control_pages import longest_waiting
+from roundproof_services.console.visit import Page, Route, Visit
 
 SHOWN = 8
 
 
+class Signature(NamedTuple):
+    size: int
+    signer: str
+
+
 def overview(visit: Visit) -> Page:
-    ledger, operator = visit.ledger, visit.text("operator")
-    every_pit = ledger.pits()
-    pits = [
-        {
-            "meter": pit.meter(),
-            "chart": pit.chart(),
-            "checkpoint": (checkpoint := pit.checkpoint()),
-            "signer": checkpoint and split_note(checkpoint.note)[1][0][0],
-        }
-        for pit in every_pit
-        if pit.has_rules
-    ]
-    wins = [Query(operator=operator, prize=table) for table in ("p1", "p2", "p3")]
-    # A pit with controls and no rules can hold refunds too.
-    holds = (hold for pit in every_pit for hold in islice(pit.waiting_holds(operator), SHOWN))
+    searches = visit.ledger.searches
+    wins = [Query(operator=visit.text("operator"), prize=table) for table in ("p1", "p2", "p3")]
     values = {
-        "pits": pits,
-        "wins": ledger.search(wins, None, SHOWN).rows,
-        "holds": sorted(holds, key=lambda hold: hold.began_at)[:SHOWN],
-        "open_rounds": ledger.oldest(Query(status="open"), SHOWN),
-        "anomalies": ledger.anomalies(),
+        "pits": list(filter(None, map(partial(_pit, visit), visit.ledger.pit_names()))),
+        "board": visit.ledger.alarms(),
+        "holds": longest_waiting(visit, SHOWN),
+        "wins": visit.unless_damaged(lambda: searches.page(wins, None, SHOWN).rows),
+        "open_rounds": visit.unless_damaged(lambda: searches.oldest(Query(status="open"), SHOWN)),
     }
     return Page("overview.html", values)
+
+
+def banner(_: Visit) -> Page:
+    """The frame alone, from which a page that is not live renews its header."""
+    return Page("layout.html", {})
+
+
+def _pit(visit: Visit, name: str) -> dict[str, object] | None:
+    pit = visit.unless_damaged(lambda: visit.ledger.pit(name))
+    if pit is None:
+        return {"name": name, "meter": None}
+    if not pit.has_rules:
+        return None
+    checkpoint = visit.unless_damaged(pit.checkpoint)
+    return {
+        "name": name,
+        "meter": visit.unless_damaged(pit.meter),
+        "chart": visit.unless_damaged(pit.chart),
+        "signed": checkpoint and Signature(checkpoint.size, split_note(checkpoint.note)[1][0][0]),
+    }
+
+
+ROUTES = {"/": Route(overview, is_live=True), "/banner": Route(banner, is_live=True)}

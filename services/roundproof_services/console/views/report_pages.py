@@ -8,7 +8,7 @@ from roundproof_analysis.csv_tables import as_csv
 from roundproof_analysis.reports import NAMES
 from roundproof_replay.periods import Clock
 from roundproof_schemas.errors import BadInput
-from roundproof_services.console.visit import Download, Page, Visit
+from roundproof_services.console.visit import Download, Page, Route, Visit
 
 SHOWN = 500
 
@@ -23,10 +23,15 @@ def reports(visit: Visit) -> Page | Download:
     if clock not in get_args(Clock):
         raise BadInput(f"clock should be {' or '.join(get_args(Clock))}.")
     pit, operator = visit.text("pit"), visit.text("operator")
-    report = visit.ledger.report(name, visit.period, pit, operator, cast(Clock, clock))
+    report = visit.ledger.reports.make(
+        name, visit.fields.period(), pit, operator, cast(Clock, clock)
+    )
     if visit.text("csv"):
         return Download(f"{name}.csv", "text/csv", as_csv(chain([report.columns], report.rows)))
     values |= {"columns": report.columns, "rows": list(islice(report.rows, SHOWN))}
     # The notice is of the whole period, so the rows that are not shown are read too.
     values["is_cut"] = bool(deque(report.rows, maxlen=1))
     return Page("reports.html", values | {"notice": report.notice})
+
+
+ROUTES = {"/reports": Route(reports, reads_everything=True)}

@@ -1,9 +1,8 @@
 """A round's page, replayed when it is opened, and its evidence."""
 
-from roundproof_replay.periods import zone_named
 from roundproof_replay.story.story import Story
 from roundproof_services.console.visible.round import VisibleRound
-from roundproof_services.console.visit import Download, Page, Visit
+from roundproof_services.console.visit import Download, Page, Route, Visit
 
 PLAYERS_PER_PAGE = 20
 
@@ -12,7 +11,7 @@ def round_page(visit: Visit) -> Page:
     round, page = _round(visit), visit.number("page") or 0
     players = round.players(visit.text("operator"), visit.text("player"))
     shown = players[page * PLAYERS_PER_PAGE : (page + 1) * PLAYERS_PER_PAGE]
-    story = round.story(shown, visit.say, zone_named(visit.text("zone") or "UTC"))
+    story = round.story(shown, visit.say, visit.fields.zone)
     values = {
         "replay": round.checked(),
         "story": story,
@@ -24,7 +23,7 @@ def round_page(visit: Visit) -> Page:
         "is_signed": round.has_checkpoint,
     }
     step = _step(story, visit.number("step")) if story else {}
-    return Page("console_round.html", values | step)
+    return Page("rounds/round.html", values | step)
 
 
 def evidence(visit: Visit) -> Download:
@@ -62,3 +61,6 @@ def _step(story: Story, seq: int | None) -> dict[str, object]:
         "earlier": seqs[at - 1 : at],
         "later": seqs[at + 1 : at + 2],
     }
+
+
+ROUTES = {"/round": Route(round_page), "/evidence": Route(evidence)}

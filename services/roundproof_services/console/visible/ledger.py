@@ -2,26 +2,32 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, field, replace
-from itertools import islice
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
-from roundproof_analysis.reports import Report, make_report
-from roundproof_analysis.search.find import Query, find
-from roundproof_analysis.search.paging import Cursor, ResultPage, page_of
-from roundproof_analysis.search.summaries import Summary
 from roundproof_ledger.store.store import Store
-from roundproof_replay.periods import Clock, Period
 from roundproof_replay.trust import Trust
 from roundproof_schemas.errors import BadInput, RoundproofError, Unfinished
-from roundproof_services.console.anomalies import Sighting
-from roundproof_services.console.problems import Forbidden, LargeRound, NotFound
+from roundproof_services.archiver.freshness import Freshness, freshness_of
+from roundproof_services.console.alarms.watch import AlarmBoard
+from roundproof_services.console.problems import BadRequest, LargeRound, NotFound
 from roundproof_services.console.visible.instructions import InstructionIndex
 from roundproof_services.console.visible.limit import Limit
 from roundproof_services.console.visible.pit import VisiblePit
 from roundproof_services.console.visible.replays import is_large
-from roundproof_services.console.visible.reports import limited_report
+from roundproof_services.console.visible.reports import VisibleReports
 from roundproof_services.console.visible.round import VisibleRound, may_know_of
+from roundproof_services.console.visible.searches import VisibleSearches
+
+
+class Banner(NamedTuple):
+    """What every page says at its top."""
+
+    alarms: int | None
+    """None for a viewer who sees no alarms."""
+    are_all_alarms_known: bool
+    archive: Freshness | None
 
 
 @dataclass(slots=True)
@@ -30,7 +36,8 @@ class ServedLedger:
 
     path: Path
     trust: Trust | None = None
-    anomalies: Callable[[], list[Sighting]] = list
+    alarms: Callable[[], AlarmBoard] = AlarmBoard
+    is_archive: bool = False
     instructions: InstructionIndex = field(default_factory=InstructionIndex)
 
     @contextmanager
@@ -48,6 +55,17 @@ class ServedLedger:
                 raise
             raise shown from error
 
+    def alarms_under(self, limit: Limit) -> AlarmBoard | None:
+        """Knowing that a deck lacks a card is an edge at the table, so operators see none."""
+        return None if limit.is_set else self.alarms()
+
+    def banner(self, limit: Limit) -> Banner:
+        """It does not open the ledger, so even a page that says why that failed has one."""
+        archive = freshness_of(self.path) if self.is_archive else None
+        if (board := self.alarms_under(limit)) is None:
+            return Banner(None, True, archive)
+        return Banner(board.count, board.is_whole, archive)
+
     def prepare(self) -> None:
         """Does now the one piece of work that grows with history, so that no request has to."""
         with Store.reading(self.path) as store:
@@ -57,17 +75,28 @@ class ServedLedger:
 class VisibleLedger:
     def __init__(self, served: ServedLedger, store: Store, limit: Limit, may_be_slow: bool) -> None:
         self.limit = limit
+        self.searches = VisibleSearches(store, limit)
+        self.reports = VisibleReports(store, limit)
         self._served = served
         self._store = store
         self._may_be_slow = may_be_slow
 
+    def version(self) -> object:
+        """It changes whenever an entry, a checkpoint or an alarm does."""
+        board, notes = self.alarms(), [self._store.note(pit) for pit in self.pit_names()]
+        return self._store.sizes(), notes, board and board.version
+
+    def pit_names(self) -> list[str]:
+        return self._store.pits()
+
     def pits(self) -> list[VisiblePit]:
-        return [self.pit(name) for name in self._store.pits()]
+        return [self.pit(name) for name in self.pit_names()]
 
     def pit(self, name: str | None) -> VisiblePit:
         if head := self._store.head(name or ""):
             return VisiblePit(self._store, head, self.limit, self._served.instructions)
-        raise NotFound(f"There is no pit {name or 'named'} in this ledger.")
+        missing = NotFound("problem.no_such_pit" if name else "problem.no_pit_named", pit=name)
+        raise missing.offering([each for each in self.pit_names() if ":" not in each])
 
     def rounds_named(self, round_id: str, pit: str | None = None) -> list[VisibleRound]:
         store, limit = self._store, self.limit
@@ -86,40 +115,13 @@ class VisibleLedger:
     def round(self, round_id: str, pit: str | None) -> VisibleRound:
         rounds = self.rounds_named(round_id, pit)
         if not rounds:
-            place = f"pit {pit}" if pit else "this ledger"
-            raise NotFound(f"There is no round {round_id} in {place}.")
+            phrase = "problem.no_round_in_pit" if pit else "problem.no_round"
+            elsewhere = [each.pit for each in self.rounds_named(round_id)] if pit else []
+            raise NotFound(phrase, round=round_id, pit=pit).offering(elsewhere)
         if rounds[1:]:
-            pits = ", ".join(each.pit for each in rounds)
-            raise BadInput(f"Round {round_id} is in the pits {pits}: choose one.")
+            pits = [each.pit for each in rounds]
+            raise BadRequest("problem.which_pit", round=round_id).offering(pits)
         return rounds[0]
 
-    def search(self, queries: list[Query], after: Cursor | None, size: int) -> ResultPage:
-        """The limit applies before the paging, so a cursor says nothing of what it left out."""
-        page = page_of(self._store, [self._narrowed(each) for each in queries], after, size)
-        return page._replace(rows=[self._row(each) for each in page.rows])
-
-    def oldest(self, query: Query, count: int) -> list[Summary]:
-        return [self._row(each) for each in islice(find(self._store, self._narrowed(query)), count)]
-
-    def report(
-        self, name: str, period: Period, pit: str | None, operator: str | None, clock: Clock
-    ) -> Report:
-        if self.limit.player:
-            raise Forbidden
-        operator = self.limit.operator_for(operator)
-        report = make_report(name, self._store, period, pit=pit, operator=operator, clock=clock)
-        return limited_report(report, self.limit)
-
-    def anomalies(self) -> list[Sighting] | None:
-        """Knowing that a deck lacks a card is an edge at the table, so operators see none."""
-        return None if self.limit.is_set else self._served.anomalies()
-
-    def _narrowed(self, query: Query) -> Query:
-        operator, player = (
-            self.limit.operator_for(query.operator),
-            self.limit.player_for(query.player),
-        )
-        return replace(query, operator=operator, player=player)
-
-    def _row(self, row: Summary) -> Summary:
-        return replace(row, players=None) if self.limit.is_set else row
+    def alarms(self) -> AlarmBoard | None:
+        return self._served.alarms_under(self.limit)

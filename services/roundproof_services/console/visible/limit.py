@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 from roundproof_engine.round import PlayerKey
 from roundproof_replay.findings import Finding, verdict_of
-from roundproof_schemas.errors import BadInput, RoundproofError, Unfinished
+from roundproof_schemas.errors import BadInput, RoundproofError
 from roundproof_schemas.wallet import Instruction
-from roundproof_services.console.problems import Forbidden, NotSigned, NotVerified
+from roundproof_services.console.problems import Forbidden, NotVerified, Unavailable, Worded
 
 _ASK_THE_STUDIO = "The studio can see the details."
 
@@ -50,9 +50,9 @@ class Limit:
 
     def error(self, error: RoundproofError) -> RoundproofError:
         """An error about the ledger may quote it. One about the request quotes only that."""
-        if not self.is_set or isinstance(error, BadInput | Forbidden | NotSigned | NotVerified):
+        if not self.is_set or isinstance(error, BadInput | Worded | NotVerified):
             return error
-        return Unfinished(f"The ledger could not be read. {_ASK_THE_STUDIO}")
+        return Unavailable("problem.ask_the_studio")
 
 
 def _within(limit: str | None, asked: str | None) -> str | None:

@@ -3,12 +3,29 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from roundproof_analysis.reports import Report
+from roundproof_analysis.reports import Report, make_report
 from roundproof_analysis.reports.scope import Cell, Row
+from roundproof_ledger.store.store import Store
+from roundproof_replay.periods import Clock, Period
+from roundproof_services.console.problems import Forbidden
 from roundproof_services.console.visible.limit import Limit
 
 
-def limited_report(report: Report, limit: Limit) -> Report:
+class VisibleReports:
+    def __init__(self, store: Store, limit: Limit) -> None:
+        self._store, self._limit = store, limit
+
+    def make(
+        self, name: str, period: Period, pit: str | None, operator: str | None, clock: Clock
+    ) -> Report:
+        if self._limit.player:
+            raise Forbidden
+        operator = self._limit.operator_for(operator)
+        report = make_report(name, self._store, period, pit=pit, operator=operator, clock=clock)
+        return _limited(report, self._limit)
+
+
+def _limited(report: Report, limit: Limit) -> Report:
     def rows() -> Iterator[list[Cell]]:
         for cells in report.rows:
             row = dict(zip(report.columns, cells, strict=True))

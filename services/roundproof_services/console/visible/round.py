@@ -19,10 +19,16 @@ from roundproof_replay.trust import Trust
 from roundproof_replay.view.records import view_of
 from roundproof_replay.wording import Words
 from roundproof_schemas.entries import LinkedEntry
-from roundproof_schemas.errors import BadInput, Tampered, Unfinished
+from roundproof_schemas.errors import Tampered, Unfinished
 from roundproof_schemas.fields import utc_text
 from roundproof_schemas.views import RoundView
-from roundproof_services.console.problems import Forbidden, NotFound, NotSigned, NotVerified
+from roundproof_services.console.problems import (
+    BadRequest,
+    Forbidden,
+    NotFound,
+    NotSigned,
+    NotVerified,
+)
 from roundproof_services.console.visible.limit import Limit
 from roundproof_services.console.visible.replays import Replayed, replayed
 
@@ -100,7 +106,7 @@ class VisibleRound:
         if self._limit.is_set and not only:
             raise Forbidden
         if not only and (operator or player):
-            raise BadInput("A player is named by both an operator and a player.")
+            raise BadRequest("problem.half_a_name")
         if only and not may_know_of(self._store, self._head, self.id, asked):
             raise self._nothing_of(only[1])
         if not (checkpoint := Checkpoint.latest(self._store, self.pit)):
@@ -136,7 +142,7 @@ class VisibleRound:
         return Limit(self._limit.operator_for(operator), self._limit.player_for(player))
 
     def _nothing_of(self, player: str) -> NotFound:
-        return NotFound(f"Round {self.id} has nothing of the player {player}.")
+        return NotFound("problem.no_player", round=self.id, player=player)
 
 
 def _limited(view: RoundView, limit: Limit) -> RoundView:

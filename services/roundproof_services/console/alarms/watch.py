@@ -2,8 +2,9 @@
 
 import logging
 import threading
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from contextlib import closing
+from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
@@ -28,10 +29,24 @@ class Sighting(NamedTuple):
     total: int
 
 
-class RecentAnomalies:
+@dataclass(frozen=True, slots=True)
+class AlarmBoard:
+    """The alarms at one moment."""
+
+    latest: Sequence[Sighting] = ()
+    """Newest first."""
+    is_whole: bool = False
+    """False while part of the ledger has not been looked at."""
+    version: int = 0
+
+    @property
+    def count(self) -> int:
+        return len(self.latest)
+
+
+class AlarmWatch:
     def __init__(self, ledger: Path) -> None:
-        self.latest: list[Sighting] = []
-        """Newest first."""
+        self.board = AlarmBoard()
         self._ledger = ledger
         self._stopping = threading.Event()
         self._thread = threading.Thread(target=self._watch, daemon=True)
@@ -50,7 +65,8 @@ class RecentAnomalies:
             while not self._stopping.is_set():
                 try:
                     with Store.reading(self._ledger) as store:
-                        self.latest = with_newer(self.latest, monitor.poll(store))
+                        latest = with_newer(list(self.board.latest), monitor.poll(store))
+                    self.board = AlarmBoard(latest, True, self.board.version + 1)
                 except RoundproofError as error:
                     logging.getLogger("roundproof.console").warning("%s", error)
                 self._stopping.wait(POLL_SECONDS)

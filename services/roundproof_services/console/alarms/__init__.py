@@ -1,0 +1,1 @@
+"""What needs a look, kept up to date in the background."""
