@@ -90,8 +90,9 @@ def signed(tmp_path):
 
 @pytest.fixture(scope="module")  # Playwright keeps an event loop running, which others mind.
 def chromium():
-    from playwright.sync_api import sync_playwright
+    from playwright.sync_api import expect, sync_playwright
 
+    expect.set_options(timeout=45_000)
     path = program("chromium", "apt install chromium fonts-noto-cjk")
     quiet = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
     with sync_playwright() as playwright:

@@ -4,6 +4,7 @@ import logging
 import threading
 import time
 from contextlib import closing
+from datetime import UTC, datetime
 from functools import partial
 from typing import Self
 
@@ -26,6 +27,8 @@ class TransactionMonitor:
     def __init__(self, cluster: Cluster, topic: Topic) -> None:
         self.ends: dict[int, Ends] = {}
         """By partition, at the last poll."""
+        self.asked_at: datetime | None = None
+        """When that poll began. It is set after `ends`, so read it first."""
         self._blockages: dict[int, Blockage] = {}
         """By partition: each transaction that has raised an alarm and is still open."""
         self._cluster = cluster
@@ -57,7 +60,8 @@ class TransactionMonitor:
         with closing(GroupAdmin(self._cluster)) as kafka:
             while not self._stopping.is_set():
                 try:
-                    self.ends = kafka.call(ask)
+                    asked_at, self.ends = datetime.now(UTC), kafka.call(ask)
+                    self.asked_at = asked_at
                     self._check()
                 except RoundproofError as error:
                     _log.warning("Open transactions could not be listed: %s", error)

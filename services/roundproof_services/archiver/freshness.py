@@ -5,15 +5,17 @@ before which it has every committed entry. It is a hint for the console, and no 
 """
 
 import logging
-import time
 from collections.abc import Mapping
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import NamedTuple
 
+from roundproof_client.reader import TopicReader
+from roundproof_client.transactions import Ends
+from roundproof_schemas.errors import Unfinished
 from roundproof_schemas.fields import utc_text
+from roundproof_services.transaction_monitor import TransactionMonitor
 
-LOOK_SECONDS = 1
 BEHIND_AFTER = timedelta(seconds=10)
 
 
@@ -33,23 +35,20 @@ def freshness_of(ledger: Path) -> Freshness:
 
 
 class FreshnessFile:
-    def __init__(self, ledger: Path) -> None:
-        self._path = _beside(ledger)
-        self._goal: tuple[datetime, Mapping[int, int]] | None = None
-        self._looked_at = -float("inf")
+    def __init__(self, ledger: Path, topic: TransactionMonitor) -> None:
+        self._path, self._topic = _beside(ledger), topic
+        self._goal: tuple[datetime, Mapping[int, Ends]] | None = None
+        """It is kept until it is reached, or an archiver under load would never reach one."""
+        self._written: datetime | None = None
         self._has_warned = False
 
-    @property
-    def wants_ends(self) -> bool:
-        return self._goal is None and time.monotonic() - self._looked_at > LOOK_SECONDS
-
-    def aim_at(self, asked_at: datetime, ends: Mapping[int, int]) -> None:
-        self._goal, self._looked_at = (asked_at, ends), time.monotonic()
-
-    def committed(self, positions: Mapping[int, int]) -> None:
-        if self._goal and all(positions[at] >= end for at, end in self._goal[1].items()):
-            self._write(self._goal[0])
-            self._goal = None
+    def committed(self, reader: TopicReader) -> None:
+        """Call this when all that `reader` has given is in the archive."""
+        if self._goal is None and (asked_at := self._topic.asked_at) and asked_at != self._written:
+            self._goal = asked_at, self._topic.ends
+        if self._goal and _has_reached(reader, self._goal[1]):
+            self._written, self._goal = self._goal[0], None
+            self._write(self._written)
 
     def _write(self, until: datetime) -> None:
         aside = self._path.with_name(f".{self._path.name}.new")
@@ -61,6 +60,15 @@ class FreshnessFile:
                 log = logging.getLogger("roundproof.archiver")
                 log.warning("%s cannot be written: %s.", self._path, error.strerror)
             self._has_warned = True
+
+
+def _has_reached(reader: TopicReader, ends: Mapping[int, Ends]) -> bool:
+    """A reader that has lost a partition's leader may not know its position."""
+    try:
+        positions = reader.positions()
+    except Unfinished:
+        return False
+    return all((positions[at] or 0) >= end.committed for at, end in ends.items())
 
 
 def _beside(ledger: Path) -> Path:

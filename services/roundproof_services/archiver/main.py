@@ -18,6 +18,7 @@ from roundproof_ledger.store.store import Store
 from roundproof_schemas.errors import Tampered, Unfinished, Unsafe
 from roundproof_services.alarms import raise_alarm
 from roundproof_services.archiver.archive import Archive, Unsound
+from roundproof_services.archiver.freshness import FreshnessFile
 from roundproof_services.monitoring import Heartbeat, announce
 from roundproof_services.topic_checks import CHECK_SECONDS, is_still_there
 from roundproof_services.transaction_monitor import TransactionMonitor
@@ -44,9 +45,10 @@ def run_archiver(
             _catch_up(archive, reader, every, progress)
             if following:
                 _log.info("The archive is up to date, and following.")
-                with TransactionMonitor(cluster, topic):
+                with TransactionMonitor(cluster, topic) as monitor:
+                    check = partial(is_still_there, cluster, topic)
                     _follow(
-                        archive, reader, every, following, partial(is_still_there, cluster, topic)
+                        archive, reader, every, following, check, FreshnessFile(ledger, monitor)
                     )
             return archive.entries
     except (Tampered, Unsafe) as error:
@@ -132,12 +134,14 @@ def _follow(
     every: float,
     heartbeat: Heartbeat,
     check: Callable[[], bool],
+    freshness: FreshnessFile,
 ) -> None:
     committed_at, checked_at, reading = time.monotonic(), 0.0, _Reading(reader)
     while True:
         archive.take(reader.poll())
         if time.monotonic() - committed_at > every:
             archive.commit()
+            freshness.committed(reader)
             committed_at = time.monotonic()
         if time.monotonic() - checked_at > CHECK_SECONDS:
             if check() and reading.is_going_on():

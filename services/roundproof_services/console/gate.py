@@ -4,10 +4,11 @@ import logging
 import os
 from collections.abc import Awaitable, Callable
 from pathlib import Path
-from typing import IO
+from typing import IO, get_args
 
 from aiohttp import web
 
+from roundproof_replay.wording import Language, Words
 from roundproof_services.console import answers, links
 from roundproof_services.console.access import Access, Viewer
 from roundproof_services.console.answers import Answer
@@ -63,7 +64,11 @@ class Gate:
             return refused(request, "too_large", "The body is too large.")
         except Exception:
             _log.exception("%s failed.", links.without_tokens(request.raw_path))
-            return refused(request, "internal", "That failed. The console's log says why.")
+            english = Words()("problem.internal")
+            text = (
+                english if is_of_the_api(request.path) else _in_both_languages("problem.internal")
+            )
+            return refused(request, "internal", text)
 
     async def finish(self, request: web.Request, response: web.StreamResponse) -> None:
         """As the headers go out, which for a stream is long before its end."""
@@ -89,13 +94,14 @@ class Gate:
             request[VIEWER] = viewer
             return None
         if is_of_the_api(request.path):
-            scheme, advice = 'Bearer realm="Roundproof"', "Send your token as a bearer token."
-        else:
-            scheme, advice = (
-                'Basic realm="Roundproof", charset="UTF-8"',
-                "Your token is the password.",
-            )
-        return refused(request, "unauthorized", advice, **{"WWW-Authenticate": scheme})
+            challenge = {"WWW-Authenticate": 'Bearer realm="Roundproof"'}
+            advice = "Send your token as a bearer token."
+            return refused(request, "unauthorized", advice, **challenge)
+        why = self._access.why_not(request.headers, request.remote)
+        # Behind a proxy, a prompt for a password that nothing would take only misleads.
+        prompt = {"WWW-Authenticate": 'Basic realm="Roundproof", charset="UTF-8"'}
+        text = _in_both_languages(why, peer=request.remote)
+        return refused(request, "unauthorized", text, **(prompt if why == "sign_in.token" else {}))
 
     def _open_link(self, request: web.Request) -> web.Response | None:
         """The link alone decides, even for someone who is signed in."""
@@ -119,6 +125,10 @@ def refused(request: web.Request, code: ErrorCode, message: str, **headers: str)
     if not is_of_the_api(request.path):
         return web.Response(status=STATUS_OF[code], headers=headers, text=message + "\n")
     return response_of(answers.of_problem(code, message)._replace(headers=tuple(headers.items())))
+
+
+def _in_both_languages(phrase: str, **values: object) -> str:
+    return "\n".join(Words(language)(phrase, **values) for language in get_args(Language))
 
 
 def _taken(spool: Path) -> IO[bytes]:
