@@ -1,1 +1,1 @@
-"""Finding rounds by player, debit, table and time."""
+"""Finding rounds by a word, or by player, debit, table and time."""

@@ -8,7 +8,6 @@ from roundproof_ledger.errors import DamagedIndex
 from roundproof_ledger.store.hold_index import HoldStatus
 from roundproof_ledger.store.pit_reader import PitReader
 from roundproof_replay.wording import Words
-from roundproof_schemas.display import money
 from roundproof_schemas.entries import InstructionEntry, LinkedEntry
 
 
@@ -23,7 +22,7 @@ class HoldSummary:
     decimals: int | None
 
     def in_words(self, say: Words) -> str:
-        amount, of = money(self.amount, self.currency, self.decimals), say(f"hold.of_{self.of}")
+        amount, of = say.money(self.amount, self.currency, self.decimals), say(f"hold.of_{self.of}")
         standing = say(f"hold.{self.status}", amount=amount, of=of)
         return say("note.hold", standing=standing, id=self.hold)
 

@@ -1,12 +1,12 @@
 """Results a page at a time, newest first."""
 
-import heapq
 from dataclasses import replace
 from itertools import islice
 from typing import NamedTuple
 
-from roundproof_analysis.search.find import Query, find
-from roundproof_analysis.search.summaries import Summary
+from roundproof_analysis.search.find import Search
+from roundproof_analysis.search.query import Query
+from roundproof_analysis.search.rows import Row
 from roundproof_ledger.store.store import Store
 
 
@@ -18,21 +18,23 @@ class Cursor(NamedTuple):
 
 
 class ResultPage(NamedTuple):
-    rows: list[Summary]
+    rows: list[Row]
     next: Cursor | None
 
 
-def page_of(store: Store, queries: list[Query], after: Cursor | None, size: int) -> ResultPage:
+def page_of(
+    store: Store, queries: list[Query], after: Cursor | None, size: int, *, marks_damage: bool
+) -> ResultPage:
     """Of the rows of all the queries together."""
-    streams = (find(store, _from(after, query), newest_first=True) for query in queries)
-    found = heapq.merge(*streams, key=lambda row: row.opened, reverse=True)
+    search = Search(store, newest_first=True, marks_damage=marks_damage)
     skip = after.skip if after else 0
+    found = search.rows([_from(after, query) for query in queries])
     rows = list(islice(found, skip, skip + size + 1))
     if len(rows) <= size:
         return ResultPage(rows, None)
-    at = rows.pop().opened
+    at = rows.pop().summary.opened
     earlier = skip if after and after.at == at else 0
-    return ResultPage(rows, Cursor(at, earlier + sum(row.opened == at for row in rows)))
+    return ResultPage(rows, Cursor(at, earlier + sum(row.summary.opened == at for row in rows)))
 
 
 def _from(cursor: Cursor | None, query: Query) -> Query:

@@ -1,6 +1,6 @@
 """A round, or one player's part in it, in a line."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
@@ -12,7 +12,6 @@ from roundproof_ledger.store.search_index import NO_TIME, readable_in
 from roundproof_replay.arrivals import ClaimedOrigin, arrival_of, claimed_origin_of
 from roundproof_replay.periods import Clock, Period
 from roundproof_replay.wording import Words
-from roundproof_schemas.display import money
 from roundproof_schemas.entries import (
     EventEntry,
     InstructionEntry,
@@ -156,18 +155,22 @@ def of_malformed(entry: MalformedEntry) -> Summary:
     return row
 
 
-def notes_on(summary: Summary, period: Period, say: Words) -> Iterator[str]:
-    """What a line has no room for: refused bets, adjustments and holds."""
+def notes_on(
+    summary: Summary, period: Period, say: Words, decimals: Mapping[str, int | None] | None = None
+) -> Iterator[str]:
+    """What a line has no room for: each refused bet first, then adjustments and holds."""
 
     def amount(minor: int, currency: str) -> str:
-        return money(minor, currency, summary.decimals if currency == summary.currency else None)
+        known = decimals or {summary.currency or "": summary.decimals}
+        return say.money(minor, currency, known.get(currency))
 
     def time(at: str, clock: Clock | None) -> str:
         return say(f"arrival.by_{clock}", time=period.shown(at, "milliseconds"))
 
     for bet in summary.refused:
         arrived = time(bet.arrived, "arrival") if bet.arrived else time(bet.at, "at")
-        words = {"debit": bet.debit, "code": bet.code, "why": bet.reason or say(f"code.{bet.code}")}
+        reason = bet.reason if say.language == "en" else None  # It is recorded in English.
+        words = {"debit": bet.debit, "code": bet.code, "why": reason or say(f"code.{bet.code}")}
         name = say(f"bet.{bet.bet}") if bet.bet in BETS else bet.bet
         parts = [say("note.refused", bet=name, arrived=arrived, seq=bet.entry, **words)]
         if bet.window_closed:

@@ -4,20 +4,25 @@ from dataclasses import asdict
 from itertools import islice
 from typing import Annotated
 
-from typer import Option, Typer
+from typer import Argument, Option, Typer
 
 from roundproof_analysis import csv_tables
-from roundproof_analysis.search.find import Query, Status
-from roundproof_analysis.search.find import find as find_rounds
+from roundproof_analysis.search.find import Search
+from roundproof_analysis.search.query import Query, Status
+from roundproof_analysis.search.words import Word
 from roundproof_cli import options
 from roundproof_cli.render import search
 from roundproof_cli.render.terminal import progress, show, show_bytes, show_json, warn
 from roundproof_ledger.sources import searching
+from roundproof_ledger.store.head import Head
+from roundproof_ledger.store.searches import instruction_ids
+from roundproof_ledger.store.store import Store
 from roundproof_replay.periods import Period
+from roundproof_schemas.errors import BadInput
 
 commands = Typer()
 
-Word = Annotated[str | None, Option(metavar="ID")]
+Id = Annotated[str | None, Option(metavar="ID")]
 
 
 @commands.command(
@@ -25,16 +30,23 @@ Word = Annotated[str | None, Option(metavar="ID")]
     "--to 2026-03-02 --zone Asia/Macau"
 )
 def find(
+    word: Annotated[
+        str | None,
+        Argument(
+            help="A round, player, OPERATOR/PLAYER, debit, instruction, hold, case, deck, dealer "
+            "or table, in any letter case."
+        ),
+    ] = None,
     ledger: options.FromLedger = None,
     kafka: options.FromKafka = None,
     prefix: options.Prefix = options.PREFIX,
     pit: options.OnlyPit = None,
-    operator: Word = None,
-    player: Word = None,
-    debit: Word = None,
-    table: Word = None,
-    dealer: Word = None,
-    deck: Word = None,
+    operator: Id = None,
+    player: Id = None,
+    debit: Id = None,
+    table: Id = None,
+    dealer: Id = None,
+    deck: Id = None,
     prize: Annotated[str | None, Option(metavar="LINE", help="Such as p1, p2:flush or aa.")] = None,
     status: Annotated[
         Status | None,
@@ -60,16 +72,34 @@ def find(
         progress("entries read") as advance,
         searching(options.source_of(ledger, kafka, prefix, advance), pit) as store,
     ):
-        everything = find_rounds(store, query)
+        queries = _queries(store, word, query)
+        by_player = any(each.is_about_players for each in queries or [query])
+        everything = (row.summary for row in Search(store).rows(queries))
         found = islice(everything, limit)
         if as_json:
             for summary in found:
                 show_json(asdict(summary))
         elif as_csv:
-            show_bytes(csv_tables.as_csv(search.csv_rows(found, query)))
+            show_bytes(csv_tables.as_csv(search.csv_rows(found, period, by_player=by_player)))
         elif listed := list(found):
-            show(*search.table(listed, query))
+            show(*search.table(listed, period, by_player=by_player))
         else:
             warn("Nothing was found.")
         if next(everything, None):
             warn(f"There are more than these {limit}.")
+
+
+def _queries(store: Store, typed: str | None, filters: Query) -> list[Query]:
+    if typed is None:
+        return [filters]
+    if not typed.strip():
+        raise BadInput("The word to find is blank.")
+
+    def instructions(head: Head, wanted: str) -> list[int]:
+        ids = instruction_ids(store, head.pit, 0, head.size)
+        return [seq for seq, each in ids if each == wanted.encode()]
+
+    word = Word(store, typed, filters, instructions)
+    for case in dict.fromkeys(word.pit_cases):
+        warn(f"Case {case.name} is about all of pit {case.pit} ({case.type}), and is in no round.")
+    return word.queries

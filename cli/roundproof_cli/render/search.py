@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from roundproof_analysis.search.find import Query
 from roundproof_analysis.search.summaries import Summary, notes_on
 from roundproof_cli.render.terminal import columns
 from roundproof_replay.periods import Period
@@ -15,30 +14,30 @@ PLAYER_COLUMNS = ["operator", "player", "currency", "staked", "returned", "prize
 _AMOUNTS = "staked", "returned", "withheld"
 
 
-def table(found: list[Summary], query: Query) -> Iterator[str]:
-    heading, say = _heading(query), Words()
+def table(found: list[Summary], period: Period, *, by_player: bool) -> Iterator[str]:
+    heading, say = _heading(by_player), Words()
     if any(summary.withheld for summary in found):
         heading.insert(heading.index("returned") + 1, "withheld")
-    rows = (_cells(summary, heading, query.period) for summary in found)
+    rows = (_cells(summary, heading, period) for summary in found)
     numbers = [place for place, name in enumerate(heading) if name in ("players", *_AMOUNTS)]
     first, *lines = columns([heading, *rows], right=numbers)
     yield first
     for line, summary in zip(lines, found, strict=True):
         yield line
-        yield from (f"    {note}" for note in notes_on(summary, query.period, say))
+        yield from (f"    {note}" for note in notes_on(summary, period, say))
 
 
-def csv_rows(found: Iterable[Summary], query: Query) -> Iterator[list[Any]]:
-    heading, period, say = _heading(query), query.period, Words()
-    last = ["withheld"] * query.is_about_players  # Programs may read the others by their places.
+def csv_rows(found: Iterable[Summary], period: Period, *, by_player: bool) -> Iterator[list[Any]]:
+    heading, say = _heading(by_player), Words()
+    last = ["withheld"] * by_player  # Programs may read the others by their places.
     yield [*heading, "notes", *last]
     for summary in found:
         notes = " ".join(notes_on(summary, period, say))
         yield [*_cells(summary, heading, period), notes, *_cells(summary, last, period)]
 
 
-def _heading(query: Query) -> list[str]:
-    return ROUND_COLUMNS + (PLAYER_COLUMNS if query.is_about_players else ["deck", "players"])
+def _heading(by_player: bool) -> list[str]:
+    return ROUND_COLUMNS + (PLAYER_COLUMNS if by_player else ["deck", "players"])
 
 
 def _cells(summary: Summary, heading: list[str], period: Period) -> list[Any]:

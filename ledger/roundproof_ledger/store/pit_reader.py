@@ -7,6 +7,7 @@ from roundproof_engine.controls.control_set import ControlSet
 from roundproof_ledger.codec import decode_at
 from roundproof_ledger.errors import DamagedIndex
 from roundproof_ledger.recorded import RecordedEvent, control_sets, recorded_events, rule_sets
+from roundproof_ledger.store.head import Head
 from roundproof_ledger.store.reader import LedgerReader
 from roundproof_schemas.entries import Entry
 
@@ -16,8 +17,8 @@ ENTRIES_PER_REPORT = 1_000
 class PitReader:
     """Every entry is checked against its hash. Links and `entry_at` lead to older ones."""
 
-    def __init__(self, store: LedgerReader, pit: str) -> None:
-        head = store.head(pit)
+    def __init__(self, store: LedgerReader, pit: str, head: Head | None = None) -> None:
+        head = head or store.head(pit)
         if head is None:
             raise DamagedIndex("pits", pit)
         self.store = store

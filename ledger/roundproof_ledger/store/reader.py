@@ -121,6 +121,10 @@ class LedgerReader:
             self._heads[pit] = head
         return head
 
+    def head_without_jackpot(self, pit: str) -> Head | None:
+        """Enough to read entries, even if the one with the latest figures is damaged."""
+        return self._load_head(pit, with_jackpot=False)
+
     def entries(self, pit: str, start: int = -(2**63)) -> Iterator[tuple[int, bytes]]:
         """Each `seq` and its stored bytes, unchecked."""
         self.save()
@@ -204,9 +208,13 @@ class LedgerReader:
         head = self.head(pit)
         if head is None:
             return None
-        unsaved = head.unsaved_rounds.get(round_id)
-        seq = (unsaved and unsaved.opened) or self._round_row(pit, round_id)[1]
+        seq = self.opened_in(head, round_id)
         return self.entry(head, seq) if seq else None
+
+    def opened_in(self, head: Head, round_id: str) -> int | None:
+        """The `seq` of that entry."""
+        unsaved = head.unsaved_rounds.get(round_id)
+        return (unsaved and unsaved.opened) or self._round_row(head.pit, round_id)[1]
 
     def controls_of(self, head: Head) -> int | None:
         """The `seq` of the controls in force."""
@@ -306,7 +314,7 @@ class LedgerReader:
         self._check(("lookups", pit, event_id), seqs or None)
         return seqs
 
-    def _load_head(self, pit: str) -> Head | None:
+    def _load_head(self, pit: str, *, with_jackpot: bool = True) -> Head | None:
         row = self.sql.execute("SELECT * FROM pits WHERE pit = ?", (pit,)).fetchone()
         self._check(("pits", pit), row)
         if row is None:
@@ -318,7 +326,7 @@ class LedgerReader:
         hashes = [edge[at : at + HASH_BYTES] for at in range(0, len(edge), HASH_BYTES)]
         head = Head(pit, bytes.fromhex(self._genesis(pit).secret), size, hashes, *counts)
         head.saved_size = size
-        if head.figures:
+        if head.figures and with_jackpot:
             latest = self.entry(head, head.figures)
             if not isinstance(latest, JackpotEntry | RevisionEntry):
                 raise DamagedIndex("pits", pit)

@@ -19,6 +19,7 @@ _IS_PAID_TO = (
     "CASE WHEN json_valid(CAST(entry AS TEXT)) "
     "THEN json_extract(CAST(entry AS TEXT), '$.instruction.operator') = ? END"
 )
+_ID_FOLLOWS = b'"instruction":{"v":1,"id":"'
 
 
 def hits_between(
@@ -81,3 +82,44 @@ def instructions_after(store: LedgerReader, pit: str, operator: str, after: int)
     """The same for the entries after one, which the index cannot tell apart from the rest."""
     query = f"SELECT seq FROM entries WHERE pit = ? AND seq > ? AND {_IS_PAID_TO} ORDER BY seq"
     return (seq for (seq,) in store.sql.execute(query, (pit, after, operator)))
+
+
+def instruction_ids(
+    store: LedgerReader, pit: str, after: int, until: int
+) -> Iterator[tuple[int, bytes]]:
+    """The `seq` and the id of each instruction among these entries, which are all read."""
+    rows = store.sql.execute(
+        "SELECT seq, substr(CAST(entry AS BLOB), instr(CAST(entry AS BLOB), :mark) + :length, 36) "
+        "FROM entries WHERE pit = :pit AND seq > :after AND seq <= :until "
+        "AND instr(CAST(entry AS BLOB), :mark)",
+        {
+            "mark": _ID_FOLLOWS,
+            "length": len(_ID_FOLLOWS),
+            "pit": pit,
+            "after": after,
+            "until": until,
+        },
+    )
+    return iter(rows.fetchone, None)
+
+
+def cases_under(store: LedgerReader, pit: str, case: str) -> list[int]:
+    """The events of one case. A case that resolves holds has each hold's id after a slash."""
+    query = (
+        "SELECT seq FROM lookups WHERE pit = :pit AND field = 'case' AND value >= :case "
+        "AND value < :case || '0' AND (value = :case OR (length(value) = length(:case) + 37 "
+        "AND substr(value, length(:case) + 1) GLOB '/????????-????-????-????-????????????'))"
+    )
+    return sorted(seq for (seq,) in store.sql.execute(query, {"pit": pit, "case": case}))
+
+
+def round_claimed_by(store: LedgerReader, pit: str, seq: int) -> str | None:
+    """What a damaged entry says that its round is, if the pit has such a round."""
+    query = (
+        "SELECT round FROM rounds WHERE pit = :pit AND round = (SELECT "
+        "CASE WHEN json_valid(CAST(entry AS TEXT)) "
+        "THEN json_extract(CAST(entry AS TEXT), '$.round') END "
+        "FROM entries WHERE pit = :pit AND seq = :seq)"
+    )
+    row = store.sql.execute(query, {"pit": pit, "seq": seq}).fetchone()
+    return row[0] or None if row else None

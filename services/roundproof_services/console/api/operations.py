@@ -83,10 +83,11 @@ def search(visit: Visit, asked: models.SearchQuery) -> models.SearchPage:
     period = Period.of(asked.start, asked.to, asked.zone)
     query = Query(**asked.model_dump(include=_FILTERS), period=period)
     at, _, skip = (asked.cursor or "").partition("_")
-    page = visit.ledger.searches.page([query], Cursor(at, int(skip)) if at else None, asked.limit)
+    after = Cursor(at, int(skip)) if at else None
+    page = visit.ledger.searches.whole_page(query, after, asked.limit)
     following = f"{page.next.at}_{page.next.skip}" if page.next else None
     as_of = {pit.name: pit.size for pit in pits}
-    return models.SearchPage(as_of=as_of, rows=page.rows, next=following)
+    return models.SearchPage(as_of=as_of, rows=[row.summary for row in page.rows], next=following)
 
 
 def _pit(visit: Visit) -> VisiblePit:

@@ -12,6 +12,7 @@ from roundproof_schemas.errors import BadInput, RoundproofError, Unfinished
 from roundproof_services.archiver.freshness import Freshness, freshness_of
 from roundproof_services.console.alarms.watch import AlarmBoard
 from roundproof_services.console.problems import BadRequest, LargeRound, NotFound
+from roundproof_services.console.visible.instruction_ids import InstructionIds
 from roundproof_services.console.visible.instructions import InstructionIndex
 from roundproof_services.console.visible.limit import Limit
 from roundproof_services.console.visible.pit import VisiblePit
@@ -39,6 +40,10 @@ class ServedLedger:
     alarms: Callable[[], AlarmBoard] = AlarmBoard
     is_archive: bool = False
     instructions: InstructionIndex = field(default_factory=InstructionIndex)
+    instruction_ids: InstructionIds = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.instruction_ids = InstructionIds(self.path)
 
     @contextmanager
     def seen_under(self, limit: Limit, *, may_be_slow: bool = True) -> Iterator["VisibleLedger"]:
@@ -67,7 +72,8 @@ class ServedLedger:
         return Banner(board.count, board.is_whole, archive)
 
     def prepare(self) -> None:
-        """Does now the one piece of work that grows with history, so that no request has to."""
+        """Does now the work that grows with history, so that no request has to."""
+        self.instruction_ids.build_in_background()
         with Store.reading(self.path) as store:
             self.instructions.load(store)
 
@@ -75,7 +81,7 @@ class ServedLedger:
 class VisibleLedger:
     def __init__(self, served: ServedLedger, store: Store, limit: Limit, may_be_slow: bool) -> None:
         self.limit = limit
-        self.searches = VisibleSearches(store, limit)
+        self.searches = VisibleSearches(store, limit, served.instruction_ids)
         self.reports = VisibleReports(store, limit)
         self._served = served
         self._store = store
