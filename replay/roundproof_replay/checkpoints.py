@@ -1,15 +1,20 @@
 """Signing a checkpoint, only ever over audited entries, and choosing one to prove a round by."""
 
+from pathlib import Path
+
 from roundproof_engine.round import PlayerKey
+from roundproof_ledger.errors import NotSqlite
 from roundproof_ledger.proofs.checkpoints import Checkpoint
 from roundproof_ledger.proofs.keys import Signer
+from roundproof_ledger.proofs.tree import Tree
 from roundproof_ledger.sources import Progress, Source, reading
+from roundproof_ledger.store.database import is_being_written
 from roundproof_ledger.store.store import Store
 from roundproof_replay.audit.audit import PitAudit, audit
 from roundproof_replay.findings import Finding
 from roundproof_replay.rounds.evidence import Evidence, gather
 from roundproof_replay.rounds.record import find_pit
-from roundproof_schemas.errors import BadInput
+from roundproof_schemas.errors import BadInput, Tampered, Unfinished
 
 
 def audit_and_sign(
@@ -27,8 +32,48 @@ def sign(audited: PitAudit, signer: Signer) -> Checkpoint:
     return Checkpoint.sign(audited.pit, audited.entries, bytes.fromhex(audited.root or ""), signer)
 
 
+def check_can_keep(place: Path | str) -> Path:
+    """The ledger file in which a checkpoint may be stored. Text is Kafka's address."""
+    instead = "Leave out --store, and give the printed note to `evidence` as --checkpoint."
+    if not isinstance(place, Path):
+        raise BadInput(f"Kafka holds no checkpoints: an archive of it does. {instead}")
+    try:
+        if str(place) == "-" or (place.exists() and not (place.is_file() or place.is_dir())):
+            raise NotSqlite
+        with Store.reading(place) as store:
+            is_a_workers = store.follows_kafka() and not store.is_searchable
+    except NotSqlite:
+        raise BadInput(
+            f"{place} is no ledger file, and an export holds no checkpoints. {instead}"
+        ) from None
+    if is_a_workers:
+        raise BadInput(f"{place} is a worker's own file, which only it may write. {instead}")
+    if is_being_written(place):
+        raise Unfinished(
+            f"Another process, such as an archiver, is writing {place}. An archiver with --key "
+            "signs the file itself; otherwise try again when that process has finished."
+        )
+    return place
+
+
+def keep_in_file(ledger: Path, signed: Checkpoint) -> None:
+    """The kept one is what shows a rewritten history, so only an extension may replace it."""
+    with Store.writing(check_can_keep(ledger)) as store:
+        tree, kept = Tree(store, signed.pit), Checkpoint.latest(store, signed.pit)
+        signed.check_root(tree, store.size_of(signed.pit))
+        if kept and (kept.size > signed.size or tree.root(kept.size) != kept.root):
+            problem = (
+                f"The first {signed.size} entries of pit {signed.pit} do not extend the checkpoint "
+                f"at entry {kept.size} that {ledger} holds, so nothing was stored. Audit the pit "
+                "with --trust."
+            )
+            raise Tampered(None, None, problem)
+        signed.keep(store)
+        store.commit()
+
+
 def kept_checkpoint(source: Source, pit: str) -> Checkpoint:
-    """The latest that the archiver left in the file."""
+    """The latest that is stored in the file."""
     with reading(source, pit) as store:
         if kept := Checkpoint.latest(store, pit):
             return kept

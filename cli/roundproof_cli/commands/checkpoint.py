@@ -8,7 +8,13 @@ from roundproof_cli import options
 from roundproof_cli.passphrases import load_key
 from roundproof_cli.render.terminal import progress, show_bytes, warn
 from roundproof_cli.render.verdicts import conclude
-from roundproof_replay.checkpoints import audit_and_sign, kept_checkpoint
+from roundproof_replay.checkpoints import (
+    audit_and_sign,
+    check_can_keep,
+    keep_in_file,
+    kept_checkpoint,
+)
+from roundproof_schemas.errors import BadInput
 
 commands = Typer()
 
@@ -19,15 +25,22 @@ commands = Typer()
 def checkpoint(
     pit: Annotated[str, Option("--pit", metavar="PIT")],
     key: options.Key = None,
+    store: Annotated[
+        bool,
+        Option("--store", help="Also keep it in the ledger file, for evidence and the console."),
+    ] = False,
     ledger: options.FromLedger = None,
     kafka: options.FromKafka = None,
     prefix: options.Prefix = options.PREFIX,
 ) -> None:
     """Audit a pit, and print a signed note of its size and hash.
 
-    Without --key, print the latest checkpoint that the archiver left in the file.
+    Without --key, print the latest checkpoint that is stored in the file.
     """
     source = options.source_of(ledger, kafka, prefix)
+    if store and not key:
+        raise BadInput("--store keeps a new checkpoint: give the --key that signs it.")
+    file = check_can_keep(options.one_of(ledger, kafka)) if store else None
     if not key:
         show_bytes([kept_checkpoint(source, pit).note.encode()])
         return
@@ -38,4 +51,7 @@ def checkpoint(
             if finding.verdict != "incomplete":
                 warn(f"{finding.problem} Nothing was signed.")
         conclude(findings)
+    if file:
+        keep_in_file(file, signed)
+        warn(f"Stored the checkpoint of pit {pit}, at entry {signed.size:,}, in {file}.")
     show_bytes([signed.note.encode()])

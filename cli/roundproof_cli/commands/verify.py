@@ -9,6 +9,7 @@ from roundproof_cli import options
 from roundproof_cli.render import stories
 from roundproof_replay.rounds import evidence
 from roundproof_replay.trust import Trust
+from roundproof_replay.zones import zone_named
 
 commands = Typer()
 
@@ -23,6 +24,9 @@ def verify(
     as_json: options.AsJson = False,
     html: options.Html = None,
     lang: options.Lang = "en",
+    zone: options.Zone = None,
 ) -> None:
     """Check an evidence file's signature and proofs, and decide its round again. Offline."""
-    stories.report(evidence.verify(file, Trust.of(trust) or Trust([])), as_json, html, lang)
+    shown_in = zone_named(zone or "UTC")
+    result = evidence.verify(file, Trust.of(trust) or Trust([]))
+    stories.report(result, as_json, html, lang, shown_in)

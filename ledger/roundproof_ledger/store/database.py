@@ -100,6 +100,19 @@ def open_to_write(path: Path, *, durable: bool) -> sqlite3.Connection:
     return connection
 
 
+def is_being_written(path: Path) -> bool:
+    """It does not wait, since it could then slip in between two of a writer's transactions."""
+    with plain_errors(path), closing(_open(path, "mode=rw")) as connection:
+        connection.execute("PRAGMA busy_timeout = 0")
+        try:
+            connection.execute("BEGIN IMMEDIATE")
+        except sqlite3.OperationalError as error:
+            if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY:
+                raise
+            return True
+    return False
+
+
 def open_scratch() -> sqlite3.Connection:
     """An empty ledger that spills from memory to a nameless file, and goes when it is closed."""
     connection = sqlite3.connect("", isolation_level=None)

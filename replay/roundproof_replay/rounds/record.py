@@ -66,8 +66,11 @@ def find_pit(store: Store, round_id: str, pit: str | None) -> Head:
 
 
 def read_round(store: Store, head: Head, round_id: str) -> RoundRecord:
+    return with_terms(store, head, round_id, store.round_entries(head, round_id))
+
+
+def with_terms(store: Store, head: Head, round_id: str, entries: list[LinkedEntry]) -> RoundRecord:
     """With its rule sets and controls, so that it can be used after the store is closed."""
-    entries = store.round_entries(head, round_id)
     history = list(store.controls_history(head))
     seqs = {*rules_named(entries), *controls_named(entries), *history[:1]}
     named = {seq: store.entry(head, seq) for seq in seqs}

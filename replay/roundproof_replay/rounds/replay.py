@@ -24,6 +24,7 @@ from roundproof_replay.rounds.record import (
     recheck,
     rules_named,
 )
+from roundproof_replay.rounds.salvage import Salvage, salvage
 from roundproof_replay.signers import is_signable, signers_of
 from roundproof_replay.trust import Trust
 from roundproof_replay.view.records import view_of
@@ -42,6 +43,7 @@ class Replay:
     findings: list[Finding] = field(default_factory=list)
     _record: RoundRecord | None = field(default=None, repr=False)
     _strays: Strays | None = field(default=None, repr=False, compare=False)
+    _salvage: Salvage | None = field(default=None, repr=False, compare=False)
 
     @property
     def verdict(self) -> CheckVerdict:
@@ -88,9 +90,28 @@ def replay_in(store: Store, head: Head, round_id: str, trust: Trust | None = Non
             raise Unfinished(
                 f"Round {round_id} is later than the checkpoint, so it is not covered."
             )
-    except (Tampered, Unfinished) as error:
+    except Unfinished as error:
         return Replay(round_id, head.pit, [finding_of(error)])
+    except Tampered as error:
+        left = salvage(store, head, round_id, lambda seqs: _unproved(store, head, trust, seqs))
+        return Replay(round_id, head.pit, [finding_of(error)], _salvage=left)
     return Replay(round_id, head.pit, recheck(record), record)
+
+
+def _unproved(store: Store, head: Head, trust: Trust | None, seqs: list[int]) -> set[int]:
+    tree, failed = Tree(store, head.pit), set()
+    try:
+        for checkpoint, _ in trust.signed_for(store, head.pit) if trust else ():
+            checkpoint.check_root(tree, head.size)
+            for seq in (seq for seq in seqs if seq <= checkpoint.size):
+                leaf = leaf_in(store.data(head.pit, seq))
+                try:
+                    checkpoint.check_inclusion(seq, leaf, tree.proof(seq, checkpoint.size))
+                except Tampered:
+                    failed.add(seq)
+    except (Tampered, Unfinished):
+        return set(seqs)
+    return failed
 
 
 def check_inclusion(store: Store, head: Head, seqs: list[int], checkpoint: Checkpoint) -> None:
@@ -105,6 +126,13 @@ def check_inclusion(store: Store, head: Head, seqs: list[int], checkpoint: Check
 
 def record_of(replay: Replay) -> RoundRecord | None:
     return replay._record
+
+
+def salvage_of(replay: Replay) -> Salvage | None:
+    """Of a replay that failed, if its entries can be read."""
+    if replay._salvage is None and replay._record and replay.findings:
+        replay._salvage = Salvage(replay._record, replay.findings)
+    return replay._salvage
 
 
 def notice_of(replay: Replay, say: Words) -> str | None:
@@ -127,7 +155,7 @@ def scope_of(replay: Replay, say: Words) -> list[str]:
     if record.signed:
         checkpoint, signer = record.signed
         lines.append(say("scope.round_signed", signer=signer, size=checkpoint.size))
-        if count := _not_covered(record):
+        if count := not_covered(record):
             lines.append(say("scope.not_covered", count=count, pit=record.pit))
     else:
         lines.append(say("scope.self_consistent"))
@@ -143,7 +171,7 @@ def scope_of(replay: Replay, say: Words) -> list[str]:
     return [*lines, say("scope.scanner")]
 
 
-def _not_covered(record: RoundRecord) -> int:
+def not_covered(record: RoundRecord) -> int:
     size = record.signed.checkpoint.size if record.signed else 0
     return sum(entry.seq > size for entry in record.entries)
 
@@ -159,7 +187,7 @@ def as_json(replay: Replay) -> dict[str, Any]:
         "as_of": record and record.as_of,
         "entries": len(record.entries) if record else 0,
         "signed_by": record.signed.signer if record and record.signed else None,
-        "not_covered": _not_covered(record) if record else None,
+        "not_covered": not_covered(record) if record else None,
         "findings": [asdict(finding) for finding in replay.findings],
         "scope": [*filter(None, [notice]), *scope_of(replay, say)],
         "instructions": _instructions(replay),

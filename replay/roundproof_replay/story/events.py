@@ -30,9 +30,9 @@ def what_happened(state: RecordedRound, event: Event, say: Words, *, is_accepted
         changes = "; ".join(say("event.change", **_deal(change, say)) for change in event.changes)
         return say("event.cards_corrected", changes=changes or say("hidden.seat"))
     if isinstance(event, PlayerAdjusted):
-        amount = amount_in(state, event.amount, event.currency)
-        player = name_of((event.operator, event.player))
-        return say("event.player_adjusted", player=player, amount=amount)
+        amount = amount_in(state, abs(event.amount), event.currency, say)
+        phrase = "event.player_charged" if event.amount < 0 else "event.player_adjusted"
+        return say(phrase, player=name_of((event.operator, event.player)), amount=amount)
     if isinstance(event, HoldResolved):
         return _resolution(state, event, say)
     return say(f"event.{event.type}", **dict(event))
@@ -61,7 +61,7 @@ def _resolution(state: RecordedRound, event: HoldResolved, say: Words) -> str:
     """The event gives no currency, and another player's hold must not lend it one."""
     player, hold = (event.operator, event.player), state.round.holds.get(event.hold)
     if hold and hold.player == player:
-        amount = amount_in(state, event.amount, hold.currency)
+        amount = amount_in(state, event.amount, hold.currency, say)
     else:
         amount = say("event.minor_units", amount=event.amount)
     return say(f"event.hold_{event.action}", player=name_of(player), amount=amount)
@@ -75,7 +75,7 @@ def _choice(
     if isinstance(event, BetPlaced):
         currency: str | None = event.currency
         phrase = "ante" if event.bet == "ante" and event.seat is not None else "bet_placed"
-        amount = amount_in(state, event.amount, event.currency)
+        amount = amount_in(state, event.amount, event.currency, say)
         parts = [say(f"event.{phrase}", **names, amount=amount, seat=event.seat)]
     else:
         player = state.round.players.get(key)
@@ -84,7 +84,7 @@ def _choice(
         if player and is_accepted and event.action == "no_funds":
             parts.append(say("event.no_funds_folds" if player.folded else "event.no_funds_checks"))
     if event.balance is not None and currency:
-        parts.append(say("event.balance", amount=amount_in(state, event.balance, currency)))
+        parts.append(say("event.balance", amount=amount_in(state, event.balance, currency, say)))
     return parts
 
 

@@ -1,6 +1,7 @@
 """Each hold of a round, from what began it to where its money stands."""
 
 from dataclasses import dataclass, field
+from datetime import datetime
 from typing import NamedTuple
 
 from roundproof_engine.round import PlayerKey
@@ -13,6 +14,7 @@ from roundproof_replay.wording import Words
 
 class HoldStep(NamedTuple):
     seq: int
+    at: datetime
     text: str
 
 
@@ -27,8 +29,8 @@ class HoldStory:
     def add(self, state: RecordedRound, posting: Posting, approval: str | None, say: Words) -> None:
         account, paid = posting.account, posting.entry.instruction
         values = {
-            "amount": amount_in(state, account.balance.withheld, account.currency),
-            "returned": amount_in(state, paid.returned, account.currency),
+            "amount": amount_in(state, account.balance.withheld, account.currency, say),
+            "returned": amount_in(state, paid.returned, account.currency, say),
             "of": say(f"hold.of_{account.of}"),
             "number": paid.revision,
             "seq": paid.seq,
@@ -40,5 +42,5 @@ class HoldStory:
             step = say(f"hold_step.{account.of}", **values)
         else:
             step = say(f"hold_step.revised_{account.status}", **values)
-        self.steps.append(HoldStep(posting.entry.cause, step))
+        self.steps.append(HoldStep(posting.entry.cause, datetime.fromisoformat(paid.at), step))
         self.status, self.standing = account.status, say(f"hold.{account.status}", **values)

@@ -10,9 +10,12 @@ from urllib.parse import urlsplit
 from jinja2 import BaseLoader, ChoiceLoader, Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from roundproof_replay.rounds.replay import Replay, notice_of, record_of, scope_of
+from roundproof_replay.rounds.replay import Replay
+from roundproof_replay.story.findings import problem_in_words
+from roundproof_replay.story.marks import Marker
+from roundproof_replay.story.report import RoundReport, report_on
 from roundproof_replay.story.revisions import name_of
-from roundproof_replay.story.story import tell
+from roundproof_replay.story.statements import TOTALS
 from roundproof_replay.wording import Words
 from roundproof_schemas.display import printable
 
@@ -29,7 +32,8 @@ def environment(*more: BaseLoader) -> Environment:
         finalize=_as_text,
     )
     pages.filters |= {"clock": _clock, "web_link": _web_link, "player": name_of, "json": _json}
-    pages.globals["suits"] = _SUITS
+    pages.globals.update(suits=_SUITS, TOTALS=TOTALS, marked=Marker())
+    pages.filters["problem"] = problem_in_words
     return pages
 
 
@@ -39,14 +43,13 @@ def stylesheet() -> str:
     return "".join((pages / name).read_text("utf-8") for name in ("base.css", "round.css"))
 
 
-def round_page(replay: Replay, say: Words, **more: Any) -> str:
-    record = record_of(replay)
-    story = tell(record, replay.findings, say) if record else None
-    values = {"replay": replay, "story": story, "scope": scope_of(replay, say), "what_if": None}
-    page = environment().get_template("report.html")
-    return page.render(
-        values | more, notice=notice_of(replay, say), say=say, zone=UTC, style=Markup(stylesheet())
-    )
+def round_page(replay: Replay, say: Words, zone: tzinfo = UTC, **more: Any) -> str:
+    return page_of(report_on(replay, say, zone), say, zone, **more)
+
+
+def page_of(report: RoundReport, say: Words, zone: tzinfo, **more: Any) -> str:
+    values = {"report": report, "what_if": None, "say": say, "zone": zone} | more
+    return environment().get_template("report.html").render(values, style=Markup(stylesheet()))
 
 
 def _as_text(value: object) -> object:

@@ -4,6 +4,7 @@ from typing import Protocol
 
 from roundproof_engine.round import Cards, PlayerKey
 from roundproof_ledger.recorded import RecordedRound
+from roundproof_ledger.store.search_index import CASE
 from roundproof_replay.wording import Words
 from roundproof_schemas.events import Approval, CardsCorrected, Event, Place, player_of
 
@@ -11,6 +12,14 @@ from roundproof_schemas.events import Approval, CardsCorrected, Event, Place, pl
 class Audience(Protocol):
     def shows(self, key: PlayerKey) -> bool: ...
     def shows_reason(self, about: PlayerKey | None) -> bool: ...
+
+
+def case_of(event: Event, audience: Audience | None) -> str | None:
+    """A case is free text, like a reason, and is shown to the same readers."""
+    if not (isinstance(event, Approval) and event.id.startswith(CASE)):
+        return None
+    is_shown = audience is None or audience.shows_reason(player_of(event))
+    return event.id.removeprefix(CASE) if is_shown else None
 
 
 class Redactor:
@@ -37,6 +46,9 @@ class Redactor:
         if isinstance(event, CardsCorrected):
             changed["changes"] = [each for each in event.changes if self.shows(each.place)]
         return event.model_copy(update=changed)
+
+    def case(self, event: Event) -> str | None:
+        return case_of(event, self._audience)
 
     def seen_twice(self, warning: str) -> str:
         return self._say("hidden.card") if self._audience else warning.partition(": ")[2]

@@ -133,13 +133,15 @@ def _payout(
 ) -> Payout:
     round, key = viewer.state.round, (instruction.operator, instruction.player)
     player = round.players[key]
-    amounts = {name: getattr(instruction, name) for name in ("staked", "returned", "amount")}
+    amounts = {name: getattr(instruction, name) for name in ("staked", "returned")}
     amounts["withheld"] = withheld = instruction.withheld or 0
     amounts["before"] = instruction.returned - withheld - instruction.amount
     totals = (
         "revision.payout" + "_held" * bool(instruction.hold) + "_again" * (revision.revision > 1)
     )
     shown = {name: _amount(round, value, player.currency) for name, value in amounts.items()}
+    effect = "revision.takes_back" if instruction.amount < 0 else "revision.instruction"
+    size = _amount(round, abs(instruction.amount), player.currency)
     bets = [
         BetStory(
             say(f"bet.{line.bet}"),
@@ -155,7 +157,7 @@ def _payout(
         player.seat,
         bets,
         say(totals, **shown),
-        say("revision.instruction", seq=instruction.seq, operator=key[0], **shown),
+        say(effect, seq=instruction.seq, operator=key[0], amount=size),
         instruction.id,
     )
 

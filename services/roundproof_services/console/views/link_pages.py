@@ -10,19 +10,17 @@ from roundproof_services.console.visit import Download, Page, Route, Visit
 def round_page(visit: Visit) -> Page:
     link = _link(visit)
     round = visit.ledger.round(link.round, link.pit)
-    replay = round.checked()
-    values = {"link": link, "replay": replay, "scope": round.scope(visit.say), "story": None}
-    if replay.findings:
+    key = link.operator, link.player
+    report = round.report([key], visit.say, zone_named(link.zone))
+    values = {"link": link, "report": report}
+    if report.findings:
         return Page("links/round.html", values, 409)
-    view = round.view(link.operator, link.player)
-    story = round.story([(link.operator, link.player)], visit.say, zone_named(link.zone))
-    decimals = {code: stakes.decimals for code, stakes in view.stakes.items()}
-    (player,) = view.players
+    (player,) = round.view(*key).players
     lines = (line for paid in player.instructions for line in paid.lines)
     won_from_meter = any(line.from_meter is not None for line in lines)
-    money = {"totals": player.totals, "decimals": decimals, "won_from_meter": won_from_meter}
-    evidence = f"{visit.request.ids['token']}/evidence" if round.has_checkpoint else None
-    return Page("links/round.html", values | money | {"story": story, "evidence": evidence})
+    evidence = f"{visit.request.ids['token']}/evidence" if round.coverage().has(key) else None
+    more = {"won_from_meter": won_from_meter, "evidence": evidence}
+    return Page("links/round.html", values | more)
 
 
 def evidence(visit: Visit) -> Download:

@@ -9,7 +9,7 @@ from roundproof_engine.round import PlayerKey
 from roundproof_ledger.recorded import owner_of
 from roundproof_ledger.store.head import Head
 from roundproof_ledger.store.store import Store
-from roundproof_replay.rounds.replay import Replay, record_of, replay_in
+from roundproof_replay.rounds.replay import Replay, record_of, replay_in, salvage_of
 from roundproof_replay.trust import Trust
 from roundproof_schemas.entries import EventEntry
 from roundproof_schemas.errors import Tampered, Unfinished
@@ -22,7 +22,6 @@ KEPT_SECONDS = 120
 class Replayed(NamedTuple):
     replay: Replay
     players: list[PlayerKey]
-    """Those who come before the first entry that is in doubt."""
 
 
 _large: dict[tuple[bytes, int], tuple[float, Replayed]] = {}
@@ -45,11 +44,13 @@ def replayed(store: Store, head: Head, round_id: str, trust: Trust | None) -> Re
     if trust and replay.verdict == "incomplete" and _is_newer(store, head, round_id, trust):
         replay = replay_in(store, head, round_id)  # Its scope says that nothing signed covers it.
     record = record_of(replay)
-    in_doubt = min((finding.seq or 0 for finding in replay.findings), default=last + 1)
-    entries = [entry for entry in record.entries if entry.seq < in_doubt] if record else []
+    if replay.findings or record is None:
+        salvage = salvage_of(replay)
+        return Replayed(replay, salvage.players if salvage else [])
+    entries = record.entries
     firsts = (each for each in entries if isinstance(each, EventEntry) and each.prev_player is None)
-    result = Replayed(replay, list(filter(None, map(owner_of, firsts))))
-    if len(entries) > LARGE_ROUND and not replay.findings:
+    result = Replayed(replay, list(dict.fromkeys(filter(None, map(owner_of, firsts)))))
+    if len(entries) > LARGE_ROUND:
         _large.pop(key, None)
         _large[key] = now + KEPT_SECONDS, result
         for oldest in list(_large)[:-KEPT_ROUNDS]:

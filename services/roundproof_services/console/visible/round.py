@@ -1,4 +1,4 @@
-"""One round under a limit: its replay, view, story and evidence."""
+"""One round under a limit: its replay, view, report and evidence."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -13,8 +13,10 @@ from roundproof_ledger.store.head import Head
 from roundproof_ledger.store.searches import seqs_at
 from roundproof_ledger.store.store import Store
 from roundproof_replay.rounds.evidence import gather
-from roundproof_replay.rounds.replay import Replay, record_of, scope_of
-from roundproof_replay.story.story import Story, tell
+from roundproof_replay.rounds.replay import Replay, record_of, salvage_of
+from roundproof_replay.story.marks import Bearer, bearers_of
+from roundproof_replay.story.report import RoundReport, report_on
+from roundproof_replay.story.revisions import name_of
 from roundproof_replay.trust import Trust
 from roundproof_replay.view.records import view_of
 from roundproof_replay.wording import Words
@@ -29,6 +31,7 @@ from roundproof_services.console.problems import (
     NotSigned,
     NotVerified,
 )
+from roundproof_services.console.visible.coverage import Coverage, coverage_of
 from roundproof_services.console.visible.limit import Limit
 from roundproof_services.console.visible.replays import Replayed, replayed
 
@@ -64,7 +67,9 @@ class VisibleRound:
     ) -> None:
         self.pit, self.id = head.pit, round_id
         self._store, self._head, self._limit, self._trust = store, head, limit, trust
+        self._audience = limit if limit.is_set else None
         self._kept: Replayed | None = None
+        self._coverage: Coverage | None = None
 
     def summary(self) -> Summary:
         summary = of_round(self.pit, self.id, self._store.table_entries(self._head, self.id))
@@ -74,16 +79,39 @@ class VisibleRound:
         """The verdict and findings, without the record behind them."""
         return Replay(self.id, self.pit, self._limit.findings(self._replay.findings))
 
-    def scope(self, say: Words) -> list[str]:
-        return scope_of(self._replay, say)
-
     def players(self, operator: str | None, player: str | None) -> list[PlayerKey]:
-        return list(filter(self._asked(operator, player).shows, self._replayed.players))
+        """Where no id is exactly `player`, it may have outer spaces or be `operator/player`."""
+        known = list(filter(self._asked(operator, None).shows, self._replayed.players))
+        if player is None:
+            return known
+        exact = [key for key in known if key[1] == player]
+        return exact or [key for key in known if player.strip() in (key[1], name_of(key))]
 
-    def story(self, players: list[PlayerKey], say: Words, zone: tzinfo) -> Story | None:
-        record, audience = record_of(self._replay), self._limit if self._limit.is_set else None
-        shown = set(filter(self._limit.shows, players))
-        return tell(record, self._replay.findings, say, shown, zone, audience) if record else None
+    def whose(self, operator: str | None, player: str | None) -> tuple[str | None, str | None]:
+        """What was asked for, with what the limit adds."""
+        asked = self._asked(operator, player)
+        return asked.operator, asked.player
+
+    def report(self, players: list[PlayerKey], say: Words, zone: tzinfo) -> RoundReport:
+        shown = list(filter(self._limit.shows, players))
+        report = report_on(self._replay, say, zone, shown, self._audience)
+        report.findings, gap = self._limit.findings(report.findings), self.coverage().gap
+        report.unsigned = say(gap) if gap else None
+        return report
+
+    def bearers_of(self, typed: str) -> list[Bearer]:
+        """Of a debit, an instruction's id or a case."""
+        salvage = salvage_of(self._replay)
+        record = salvage.record if salvage else record_of(self._replay)
+        with suppress(Tampered):
+            return bearers_of(typed, record.events if record else [], self._audience)
+        return []
+
+    def coverage(self) -> Coverage:
+        if self._coverage is None:
+            record = record_of(self._replay)
+            self._coverage = coverage_of(self._store, self._head, record, self._limit)
+        return self._coverage
 
     def view(self, operator: str | None = None, player: str | None = None) -> RoundView:
         asked, record = self._asked(operator, player), record_of(self._replay)
@@ -93,10 +121,6 @@ class VisibleRound:
         if player and not view.players:
             raise self._nothing_of(player)
         return _limited(view, self._limit) if self._limit.is_set else view
-
-    @property
-    def has_checkpoint(self) -> bool:
-        return bool(Checkpoint.latest(self._store, self.pit))
 
     def evidence(self, operator: str | None, player: str | None) -> Iterator[bytes]:
         """Of one player, or of the whole round for a viewer who has no limit."""
