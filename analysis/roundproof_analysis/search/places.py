@@ -38,7 +38,8 @@ class Places:
         if query.entry or query.round:
             yield from self._of_one_round(query)
             return
-        if query.status == "open" or (query.is_about_players and query.status not in OF_A_PLAYER):
+        needs_bets = query.is_about_players and query.status not in OF_A_PLAYER
+        if not query.prize and (query.status == "open" or needs_bets):
             rounds = self._store.open_rounds(self._head.pit)
             yield self._listed([self._opening(each) for each in rounds], query)
         if query.status != "open":

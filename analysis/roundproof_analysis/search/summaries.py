@@ -170,7 +170,11 @@ def notes_on(
     for bet in summary.refused:
         arrived = time(bet.arrived, "arrival") if bet.arrived else time(bet.at, "at")
         reason = bet.reason if say.language == "en" else None  # It is recorded in English.
-        words = {"debit": bet.debit, "code": bet.code, "why": reason or say(f"code.{bet.code}")}
+        words = {
+            "debit": bet.debit or "?",
+            "code": bet.code,
+            "why": reason or say(f"code.{bet.code}"),
+        }
         name = say(f"bet.{bet.bet}") if bet.bet in BETS else bet.bet
         parts = [say("note.refused", bet=name, arrived=arrived, seq=bet.entry, **words)]
         if bet.window_closed:

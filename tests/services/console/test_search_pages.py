@@ -1,6 +1,7 @@
 """The search form and a player's page, as support staff use them."""
 
 import html
+import json
 import re
 import sqlite3
 from collections import Counter
@@ -15,8 +16,11 @@ from roundproof_schemas.display import money
 from roundproof_services.console.views import searches
 from roundproof_services.console.visible import instruction_ids
 from tests.services.console.rivals import ACME, ODD_ROUND, STUDIO, THEIRS, rivals, serving
+from tests.services.console.test_api import copied
 from tests.support.cases import settled
 from tests.support.commands import run, wait_for
+from tests.support.forgery import exported, sealed
+from tests.support.held import held_win
 from tests.support.pages import check_everywhere
 from tests.support.play import APPROVAL, Game
 
@@ -191,7 +195,7 @@ def test_totals_cover_all_pages_and_agree_with_the_wallet(site, monkeypatch):
     staked, paid, net = (
         money(each, "USD", 2) for each in (*sums.values(), sums["paid"] - sums["staked"])
     )
-    assert f"USD {staked} {paid} +{net} USD 10.00 XYZ" in totals_in(site)
+    assert f"USD {staked} {paid} {net} USD 10.00 XYZ" in totals_in(site)
     assert "Rounds: 5." in totals_in(site)
     assert found(site, path="/player", operator="acme", player="ann")[0].endswith("in play")
 
@@ -297,3 +301,42 @@ def test_the_pages_can_be_read_everywhere(site, page, axe, path):
     page.set_extra_http_headers(STUDIO)
     data = "ann main side acme Showcase Mei live late too-soon Newcomer pad studio none soon"
     check_everywhere(page, site.url + path, axe, [data, LONG])
+
+
+def test_a_malformed_record_is_found_and_explained_in_chinese(tmp_path, page, axe):
+    game = Game()
+    game.ante(round="never-opened")
+    lines = exported(settled(tmp_path, game.events))
+    bet = json.dumps({"operator": "acme", "player": "ann", "round": "<b>"})
+    entry = {"v": 1, "pit": "main", "seq": len(lines) + 1, "kind": "event", "engine": 1}
+    entry |= {"round": None, "rules": 2, "type": None, "id": None, "verdict": "refused"}
+    entry |= {"code": "malformed", "caused": 0, "reason": "v: is missing", "text": bet}
+    entry |= {"partition": 0, "offset": 9, "arrived_ms": 0}
+    lines.append(sealed(entry, bytes.fromhex(json.loads(lines[0])["secret"])))
+    with serving(copied(tmp_path, lines)) as site:
+        assert found(site, ACME, q="ACME/Ann")[1].startswith("<b> found by player")
+        for who in STUDIO, ACME:
+            assert "never opened" in found(site, who, q="Never-Opened")[0]
+        page.set_extra_http_headers(STUDIO)
+        check_everywhere(page, f"{site.url}/search?q=ann", axe, ["ann main acme studio"])
+
+
+def test_a_case_that_resolved_a_hold_is_found_without_the_holds_id(tmp_path):
+    game, hold = held_win()
+    game.resolve(hold, "release", id=f"case:H-1/{hold['id']}")
+    with serving(settled(tmp_path, game.events)) as site:
+        for word in "h-1", f"H-1/{hold['id']}":
+            assert "released" in found(site, q=word)[0]
+
+
+def test_damage_to_the_latest_close_or_an_open_round_leaves_the_other_rows(tmp_path):
+    ledger = settled(tmp_path, evening())
+    edit(ledger, '"players":1', like=['"kind":"revision"'])
+    edit(ledger, "Newcomer", like=[])
+    with serving(ledger) as site:
+        hers = found(site, q="acme/ann", pit="main")
+        assert [each.split()[0] for each in hers if "damaged" in each] == ["live", "ann"]
+        assert any("USD 188.00" in each for each in hers)
+        assert "damaged" in found(site, q="acme/Newcomer")[0]
+        overview = site.get("/", **STUDIO).text.partition('id="open-rounds"')[2]
+        assert [text_of(each).split()[0] for each in rows_in(overview)] == ["live"]

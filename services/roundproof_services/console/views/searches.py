@@ -12,7 +12,7 @@ from roundproof_services.console.problems import BadRequest
 from roundproof_services.console.visit import Page, Route, Visit
 
 PAGE = 25
-MOST_IN_TOTALS = 2_000
+MOST_IN_TOTALS = 1_000
 """Rounds. Each is read to be added up, and no page may take longer as history grows."""
 _CURSOR = {"before": r"[0-9T:.-]{26}Z", "skip": r"[0-9]{1,9}"}
 
@@ -81,7 +81,8 @@ def _listing(visit: Visit, page: ResultPage) -> dict[str, Any]:
 
 def _notes(visit: Visit, row: Row) -> list[str]:
     decimals = {code: each.decimals for code, each in row.amounts.items()}
-    return list(notes_on(row.summary, visit.fields.period(), visit.say, decimals))
+    notes = list(notes_on(row.summary, visit.fields.period(), visit.say, decimals))
+    return [*notes, visit.say("search.early")] if row.is_early and row.summary.table else notes
 
 
 ROUTES = {"/search": Route(search), "/player": Route(player)}
