@@ -340,3 +340,13 @@ def test_damage_to_the_latest_close_or_an_open_round_leaves_the_other_rows(tmp_p
         assert "damaged" in found(site, q="acme/Newcomer")[0]
         overview = site.get("/", **STUDIO).text.partition('id="open-rounds"')[2]
         assert [text_of(each).split()[0] for each in rows_in(overview)] == ["live"]
+
+
+@pytest.mark.parametrize(
+    ("word", "marked"), [("debit-1", "Debit-1"), ("c-1", "C-1"), ("v-9", "V-9")]
+)
+def test_a_match_leads_to_its_mark_on_the_rounds_page(site, page, word, marked):
+    page.set_extra_http_headers(STUDIO)
+    page.goto(f"{site.url}/search?q={word}")
+    page.click(".listing a[href^='/round']")
+    assert marked in page.inner_text("#marked")
