@@ -10,6 +10,7 @@ from roundproof_client.topics import create_topics
 from roundproof_sandbox.local_kafka.broker import LocalKafka
 from roundproof_sandbox.local_kafka.distribution import MissingTool, java_command
 from tests.support import real_parts
+from tests.support.object_store import BUCKET, Relay, seaweed
 from tests.support.pages import axe_source
 from tests.support.real_parts import missing, needs, program
 from tests.support.signed import Signed, disputed
@@ -23,6 +24,8 @@ settings.load_profile("seeded")
 for name in [name for name in os.environ if name.startswith("ROUNDPROOF_")]:
     if name != "ROUNDPROOF_CACHE":
         del os.environ[name]
+for name in [name for name in os.environ if name.startswith("AWS_")]:
+    del os.environ[name]  # No test may reach anyone's real bucket.
 
 _prefixes = (f"test{number}" for number in itertools.count(1))
 
@@ -81,6 +84,28 @@ def cluster(broker):
 def site(cluster, tmp_path):
     with Site(cluster, tmp_path) as site:
         yield site
+
+
+@pytest.fixture(scope="session")
+def object_store(tmp_path_factory):
+    """One real SeaweedFS for the whole run."""
+    with seaweed(tmp_path_factory.mktemp("seaweed")) as port:
+        yield port
+
+
+@pytest.fixture
+def relay(object_store, monkeypatch):
+    """The way to that store, for this process and those that it starts."""
+    with Relay(object_store) as relay:
+        for name, value in relay.settings.items():
+            monkeypatch.setenv(name, value)
+        yield relay
+
+
+@pytest.fixture
+def bucket(relay):
+    """A location of this test's own."""
+    return f"s3://{BUCKET}/{next(_prefixes)}/ledger"
 
 
 @pytest.fixture

@@ -24,13 +24,22 @@ FromLedger = Annotated[
     Option(
         "--ledger",
         metavar="FILE",
-        help="Read a ledger file, the output of `export entries`, or what a Kafka tool saved. "
-        "[env var: ROUNDPROOF_LEDGER]",
+        help="Read a ledger file, a location of volumes, the output of `export entries`, or what "
+        "a Kafka tool saved. [env var: ROUNDPROOF_LEDGER]",
     ),
 ]
 FromKafka = Annotated[
     str | None,
     Option("--kafka", metavar="HOST:PORT", help="Read from Kafka. [env var: ROUNDPROOF_KAFKA]"),
+]
+Volumes = Annotated[
+    str | None,
+    Option(
+        "--volumes",
+        metavar="LOCATION",
+        envvar="ROUNDPROOF_VOLUMES",
+        help="Where volumes are: a directory, or s3://bucket/prefix.",
+    ),
 ]
 OnlyPit = Annotated[str | None, Option("--pit", metavar="PIT", help="Only this pit.")]
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]

@@ -1,6 +1,6 @@
 """What can be wrong with a ledger, or with the file that holds it."""
 
-from roundproof_schemas.errors import BadInput, Tampered, Unfinished
+from roundproof_schemas.errors import BadInput, RoundproofError, Tampered, Unfinished
 
 
 class UnknownVersion(Unfinished):
@@ -55,3 +55,26 @@ class DamagedIndex(Tampered):
 
 class FileChanged(Unfinished):
     """What was read may be a mix of old and new pages. Reading it again can succeed."""
+
+
+class VolumeTrouble(RoundproofError):
+    """The fault is in a location of volumes, not in the local file that refers to it."""
+
+
+class StoreAway(VolumeTrouble, Unfinished):
+    """It did not answer, or refused. Nothing is known of what it holds."""
+
+
+class VolumeMissing(VolumeTrouble, Unfinished):
+    def __init__(self, url: str) -> None:
+        super().__init__(f"{url} is missing.")
+
+
+class VolumeDamaged(VolumeTrouble, Tampered):
+    def __init__(self, url: str, problem: str) -> None:
+        super().__init__(None, None, f"{url} {problem}.")
+
+
+class UntrustedVolume(VolumeTrouble, Unfinished):
+    def __init__(self, url: str, signer: str) -> None:
+        super().__init__(f"{url} is signed by {signer}, which is not a key that --trust gives.")

@@ -1,4 +1,4 @@
-"""The three places that a ledger is read from: a ledger file, an export, and Kafka.
+"""The places that a ledger is read from: a ledger file, volumes, an export, and Kafka.
 
 An export and a topic have no index, so they are first copied into a temporary store.
 """
@@ -16,6 +16,7 @@ from roundproof_ledger.files.exports import read_export
 from roundproof_ledger.store.copying import check_hash_of, copy_entry
 from roundproof_ledger.store.reader import Meter
 from roundproof_ledger.store.store import Store
+from roundproof_ledger.volumes.locations import is_location
 from roundproof_schemas.entries import Entry, LinkedEntry
 from roundproof_schemas.errors import Tampered
 
@@ -84,16 +85,17 @@ def writable_copy(stack: ExitStack, store: Store, pit: str | None, progress: Pro
 
 
 class FileSource:
-    """A ledger file or an export."""
+    """A ledger file, a location of volumes, or an export."""
 
     def __init__(self, path: Path, progress: Progress = lambda _: None) -> None:
         self.path = path
         self._progress = progress
 
     def open(self, stack: ExitStack, pit: str | None, strays: Strays | None = None) -> Store:
-        if self.path.is_file() or not (self.path.exists() or str(self.path) == "-"):
+        is_stream = self.path.exists() or str(self.path) == "-"
+        if self.path.is_file() or is_location(self.path) or not is_stream:
             try:
-                return stack.enter_context(Store.reading(self.path))
+                return stack.enter_context(Store.reading(self.path, pit))
             except NotSqlite:
                 pass
         return copied(stack, read_export(self.path), pit, self._progress)

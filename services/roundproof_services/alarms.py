@@ -29,6 +29,8 @@ Alarm = Literal[
     "local_copy_damaged",
     "archive_stopped",
     "archive_stalled",
+    "sealing_failed",
+    "volumes_away",
     "delivery_parked",
     "delivery_failing",
     "instruction_repeated",

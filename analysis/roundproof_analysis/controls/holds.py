@@ -44,12 +44,13 @@ class HoldView(NamedTuple):
 
 def holds_in(reader: PitReader, *, ended_too: bool = False) -> Iterator[HoldView]:
     """Oldest first."""
-    rows = (all_holds if ended_too else waiting_holds)(reader.store.sql, reader.pit)
+    store, pit = reader.store, reader.pit
+    rows = all_holds(store, pit) if ended_too else waiting_holds(store.sql, pit)
     return (_view_of(reader, row) for row in rows)
 
 
 def find_hold(reader: PitReader, hold_id: str) -> HoldView | None:
-    row = hold_row(reader.store.sql, reader.pit, hold_id)
+    row = hold_row(reader.store, reader.pit, hold_id)
     return _view_of(reader, row) if row else None
 
 

@@ -1,15 +1,23 @@
 """The archive command."""
 
 from contextlib import ExitStack
+from pathlib import Path
 from typing import Annotated
 
-from typer import Option, Typer
+from typer import Exit, Option, Typer
 
 from roundproof_cli import options
 from roundproof_cli.passphrases import load_key
-from roundproof_cli.render.terminal import progress, show
+from roundproof_cli.render.terminal import progress, show, warn
 from roundproof_client.connection.cluster import Cluster
+from roundproof_ledger.sources import FileSource
+from roundproof_ledger.volumes.sealing import Sealer
+from roundproof_ledger.volumes.volumes import Volumes
+from roundproof_replay.findings import EXIT_STATUS
+from roundproof_schemas.errors import BadInput
 from roundproof_services.archiver.main import run_archiver
+from roundproof_services.archiver.shelving import VolumePlan
+from roundproof_services.archiver.writing_out import write_out
 from roundproof_services.logs import logged
 from roundproof_services.monitoring import Heartbeat, monitored
 
@@ -21,26 +29,75 @@ commands = Typer()
     "--key audit.key --follow"
 )
 def archive(
-    kafka: options.Kafka,
     ledger: options.LedgerFile,
+    kafka: Annotated[
+        str | None,
+        Option(
+            metavar="HOST:PORT",
+            envvar="ROUNDPROOF_KAFKA",
+            help="The brokers. Without them, the ledger is only written out to --volumes.",
+        ),
+    ] = None,
     key: options.Key = None,
     follow: Annotated[bool, Option("--follow", help="Keep copying until stopped.")] = False,
     every: Annotated[
         float, Option(min=0.1, metavar="SECONDS", help="Between commits, and so checkpoints.")
     ] = 1,
+    volumes: options.Volumes = None,
+    volume_entries: Annotated[
+        int, Option(min=1, max=1_000_000, metavar="N", help="The most entries in a volume.")
+    ] = 100_000,
+    volume_seconds: Annotated[
+        float, Option(min=0, metavar="SECONDS", help="The longest that an entry waits for one.")
+    ] = 3600,
     prefix: options.Prefix = options.PREFIX,
     http: options.Http = options.HTTP,
     json_logs: options.JsonLogs = False,
     verbose: options.Verbose = False,
 ) -> None:
-    """Copy the ledger topic into a file, auditing as it goes. With a key, sign checkpoints."""
+    """Copy the ledger topic into a file, auditing as it goes. With a key, sign checkpoints.
+
+    With --volumes, also seal its entries as volumes, and keep only the newest in the file.
+    """
+    if volumes is not None and not key:
+        raise BadInput("Volumes are signed, so --volumes needs --key.")
+    if not kafka and (follow or volumes is None):
+        raise BadInput("Give --kafka HOST:PORT. Only writing a ledger out to --volumes needs none.")
     with logged(as_json=json_logs, verbose=verbose), ExitStack() as stack:
-        cluster, signer = Cluster.at(kafka, prefix), load_key(key) if key else None
+        signer = load_key(key) if key else None
+        sealer = None
+        if signer and volumes is not None:
+            sealer = Sealer(Volumes.at(volumes), signer, volume_entries)
+        if not kafka:
+            return _write_out(ledger, sealer) if sealer else None
         heartbeat = Heartbeat() if follow else None
         advance = heartbeat.beat if heartbeat else stack.enter_context(progress("entries archived"))
         if heartbeat:
             stack.enter_context(monitored(http, heartbeat.health))
-        count = run_archiver(
-            cluster, ledger, signer, every=every, following=heartbeat, progress=advance
+        new = run_archiver(
+            Cluster.at(kafka, prefix),
+            ledger,
+            signer,
+            every=every,
+            following=heartbeat,
+            progress=advance,
+            plan=VolumePlan(sealer, volume_seconds) if sealer else None,
         )
-        show(f"New entries, audited{' and signed' * bool(key)}: {count:,}.")
+        show(f"New entries, audited{' and signed' * bool(key)}: {new.entries:,}.")
+        if sealer:
+            show(f"New volumes in {sealer.volumes.url}: {new.volumes:,}.")
+    return None
+
+
+def _write_out(ledger: Path, sealer: Sealer) -> None:
+    with progress("entries audited") as advance:
+        report, count = write_out(FileSource(ledger, advance), sealer, advance)
+    if report.findings:
+        for finding in report.findings:
+            warn(finding.problem)
+        warn("Only audited entries go into volumes, so none was written.")
+        raise Exit(EXIT_STATUS[report.verdict])
+    entries = sum(pit.entries for pit in report.pits)
+    show(
+        f"Entries, audited and signed: {entries:,}.", f"Volumes in {sealer.volumes.url}: {count:,}."
+    )

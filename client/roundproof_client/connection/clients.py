@@ -25,6 +25,12 @@ def partition_of(pit: str, partitions: int) -> int:
     return int(murmur2(pit.encode()) & 0x7FFFFFFF) % partitions
 
 
+def home_of(pit: str, partitions: int) -> int:
+    """A stray ledger stays with its partition's number. If that is gone, it grows no more."""
+    _, is_stray, number = pit.partition(":")
+    return int(number) % partitions if is_stray else partition_of(pit, partitions)
+
+
 @contextmanager
 def plain_errors(cluster: Cluster) -> Iterator[None]:
     try:

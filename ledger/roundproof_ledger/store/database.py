@@ -17,8 +17,7 @@ from roundproof_ledger.errors import (
     NotSqlite,
     UnknownVersion,
 )
-from roundproof_ledger.store.hold_index import TABLE as HOLDS_TABLE
-from roundproof_ledger.store.hold_index import has_holds
+from roundproof_ledger.store import bookmarks, hold_index
 from roundproof_schemas.errors import BadInput, RoundproofError, Tampered, Unfinished
 
 APPLICATION_ID = int.from_bytes(b"RPLG")
@@ -58,6 +57,8 @@ CREATE TABLE positions (
     seq INTEGER NOT NULL
 );
 """
+_LATER_TABLES = {"holds": hold_index.TABLE, "volumes": (bookmarks.TABLE,)}
+"""Each is made when it is first needed."""
 
 
 @contextmanager
@@ -113,6 +114,19 @@ def is_being_written(path: Path) -> bool:
     return False
 
 
+def give_back_space(connection: sqlite3.Connection) -> None:
+    """Between transactions. SQLite reuses free pages, so it is worth it only if most are free."""
+    free, pages = (
+        connection.execute(f"PRAGMA {name}").fetchone()[0]
+        for name in ("freelist_count", "page_count")
+    )
+    if free > pages // 2:
+        connection.executescript(
+            "VACUUM; PRAGMA busy_timeout = 0; PRAGMA wal_checkpoint(TRUNCATE);"
+            f"PRAGMA busy_timeout = {LOCK_SECONDS * 1000}"
+        )
+
+
 def open_scratch() -> sqlite3.Connection:
     """An empty ledger that spills from memory to a nameless file, and goes when it is closed."""
     connection = sqlite3.connect("", isolation_level=None)
@@ -135,7 +149,7 @@ def insert(connection: sqlite3.Connection, table: str, rows: Sequence[Sequence[o
 def check_tables(connection: sqlite3.Connection) -> None:
     """A changed column type, or a trigger, would change what every query means."""
     found = _definitions(connection)
-    for name, definition in _our_definitions("holds" in found).items():
+    for name, definition in _our_definitions(frozenset(found.keys() & _LATER_TABLES)).items():
         if found.get(name) != definition:
             raise DamagedIndex(name)
     if any(kind not in ("table", "index", "view") for kind, *_ in found.values()):
@@ -144,7 +158,7 @@ def check_tables(connection: sqlite3.Connection) -> None:
 
 def check_foreign_indexes(connection: sqlite3.Connection) -> None:
     """Users may add indexes for their own queries, and SQLite may then use them for ours."""
-    ours = _our_definitions(has_holds(connection))
+    ours = _our_definitions(frozenset(_definitions(connection).keys() & _LATER_TABLES))
     for table in (name for name, (kind, *_) in ours.items() if kind == "table"):
         indexes = connection.execute(f"PRAGMA index_list({table})").fetchall()
         if any(origin != "pk" and name not in ours for _, name, _, origin, _ in indexes):
@@ -215,10 +229,10 @@ def _check_it_is_ours(connection: sqlite3.Connection, path: Path) -> None:
         raise DamagedFile(f"{path} is cut short: it ends in the middle of a page.")
     if application != APPLICATION_ID:
         raise NotLedger(f"{path} is an SQLite database, but not a Roundproof ledger.")
-    if version != FILE_VERSION:
+    if version not in (FILE_VERSION, bookmarks.THIN_FILE_VERSION):
         raise UnknownVersion(
-            f"{path} has file format {version}, and this Roundproof knows {FILE_VERSION}: "
-            "upgrade it."
+            f"{path} has file format {version}, and this Roundproof knows formats up to "
+            f"{bookmarks.THIN_FILE_VERSION}: upgrade it."
         )
 
 
@@ -254,9 +268,9 @@ def _definitions(connection: sqlite3.Connection) -> dict[str, tuple[str, str, st
 
 
 @cache
-def _our_definitions(with_holds: bool) -> dict[str, tuple[str, str, str]]:
+def _our_definitions(later_tables: frozenset[str]) -> dict[str, tuple[str, str, str]]:
     with closing(open_scratch()) as connection:
-        for statement in HOLDS_TABLE if with_holds else ():
+        for statement in chain.from_iterable(_LATER_TABLES[name] for name in later_tables):
             connection.execute(statement)
         return _definitions(connection)
 

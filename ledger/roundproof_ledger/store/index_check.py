@@ -14,9 +14,10 @@ from msgspec.msgpack import encode
 from roundproof_ledger.codec import checked_entry, salt_of, secret_in
 from roundproof_ledger.errors import DamagedIndex
 from roundproof_ledger.store import database
+from roundproof_ledger.store.bookmarks import has_bookmarks
 from roundproof_ledger.store.checksums import Checksums, Key
 from roundproof_ledger.store.copying import copy_entry
-from roundproof_ledger.store.hold_index import all_holds, has_holds, waiting_holds
+from roundproof_ledger.store.hold_index import has_holds, own_holds, waiting_holds
 from roundproof_ledger.store.reader import LedgerReader
 from roundproof_ledger.store.search_index import Indexer, Row
 from roundproof_ledger.store.store import ROWS_PER_SAVE, Store
@@ -57,7 +58,15 @@ class RebuiltIndexes(Store):
         self._lookups = 0
         self._begin()
         if checked.is_searchable:
+            self.sql.execute("INSERT INTO flags VALUES ('searchable')")
             self._indexer = Indexer(self.opening)
+
+    def skip_volumes(self, pit: str) -> Iterator[None]:
+        """Start where the checked file's volumes end, if it has let go of entries."""
+        if older := self._checked.volumes_of(pit):
+            from roundproof_ledger.store.letting_go import take_up  # Few files need volumes.
+
+            yield from take_up(self, older)
 
     def data(self, pit: str, seq: int) -> bytes:
         return self._checked.data(pit, seq)
@@ -65,7 +74,8 @@ class RebuiltIndexes(Store):
     def compare(self, pit: str) -> Iterator[Difference | None]:
         """None for each row that agrees, so that a long comparison can be made in steps."""
         self.save()
-        both = _rows_of(self._checked.sql, pit), _rows_of(self.sql, pit)
+        let_go = older.last if (older := self.volumes_of(pit)) else 0
+        both = _rows_of(self._checked.sql, pit, let_go), _rows_of(self.sql, pit, let_go)
         for (name, found), (_, rebuilt) in zip(*both, strict=True):
             for pair in zip_longest(found, rebuilt):
                 yield None if encode(pair[0]) == encode(pair[1]) else Difference(name, *pair)
@@ -75,7 +85,7 @@ class RebuiltIndexes(Store):
     def _save_entries(self, rows: list[tuple[str, int, bytes]]) -> None:
         pass
 
-    def _save_lookups(self, rows: list[Row]) -> None:
+    def save_lookups(self, rows: list[Row]) -> None:
         self._lookups += self._sum_of(rows)
         rows.clear()
 
@@ -101,9 +111,13 @@ class RebuiltIndexes(Store):
             yield Difference("lookups")
 
 
-def _rows_of(sql: Connection, pit: str) -> Iterator[tuple[str, Iterable[tuple[Any, ...]]]]:
+def _rows_of(
+    sql: Connection, pit: str, let_go: int
+) -> Iterator[tuple[str, Iterable[tuple[Any, ...]]]]:
+    kept = "SELECT * FROM entries WHERE pit = ? AND seq BETWEEN 1 AND ? ORDER BY seq"
+    yield "entries", sql.execute(kept, (pit, let_go))
     yield from ((name, sql.execute(query, (pit,))) for name, query in _INDEXES.items())
-    yield "holds", all_holds(sql, pit)
+    yield "holds", own_holds(sql, pit)
     yield "waiting_holds", waiting_holds(sql, pit)
 
 
@@ -116,7 +130,8 @@ def _is_rising(rows: list[Row]) -> bool:
 
 def every_pit_named(store: LedgerReader) -> list[str]:
     """In any table: rows that wait for a pit which has no entries yet are wrong too."""
-    tables = (*_TABLES_OF_PITS, "holds") if has_holds(store.sql) else _TABLES_OF_PITS
+    tables = [*_TABLES_OF_PITS, *["holds"] * has_holds(store.sql)]
+    tables += ["volumes"] * has_bookmarks(store.sql)
     return sorted({pit for table in tables for pit in store.pits(table)})
 
 
@@ -131,6 +146,7 @@ def full_check(store: Store) -> Iterator[None]:
     for pit in every_pit_named(store):
         with closing(database.open_scratch()) as scratch:
             rebuilt = RebuiltIndexes(scratch, store)
+            yield from rebuilt.skip_volumes(pit)
             yield from copy_pit(store, rebuilt, pit)
             for difference in rebuilt.compare(pit):
                 if difference:
@@ -142,7 +158,9 @@ def full_check(store: Store) -> Iterator[None]:
 
 def copy_pit(source: LedgerReader, target: Store, pit: str) -> Iterator[None]:
     """In a step for each entry, which must be in its place and be what was hashed."""
-    for expected, (seq, data) in enumerate(source.entries(pit), 1):
+    held = target.size_of(pit)
+    entries = source.entries(pit, held + 1) if held else source.entries(pit)
+    for expected, (seq, data) in enumerate(entries, held + 1):
         if seq != expected:
             raise Tampered(pit, expected, "is missing")
         secret = head.secret if (head := target.head(pit)) else secret_in(data or b"", pit)

@@ -2,18 +2,22 @@
 
 `entries` is the record. Every other table is an index that follows from it. `audit` checks them
 all, and a writer checks each row that it relies on against the file's checksums.
+
+A file may have let go of entries that are in volumes. Reads then go on to those.
 """
 
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from itertools import chain
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from msgspec import structs
 
 from roundproof_ledger.codec import checked_entry, checked_leaf, salt_of, secret_in
 from roundproof_ledger.errors import DamagedIndex, MisshapenEntry
 from roundproof_ledger.proofs.merkle import HASH_BYTES
+from roundproof_ledger.store import bookmarks
 from roundproof_ledger.store.checksums import Checksums, Key
 from roundproof_ledger.store.head import Head
 from roundproof_schemas.entries import (
@@ -31,6 +35,12 @@ from roundproof_schemas.entries import (
 )
 from roundproof_schemas.errors import Tampered
 
+if TYPE_CHECKING:
+    from roundproof_ledger.volumes.pit_volumes import PitVolumes
+    from roundproof_ledger.volumes.volumes import Volumes
+
+OpenVolumes = Callable[[str], "Volumes"]
+"""Whoever reads again and again can give one that remembers, and so fetch each part once."""
 Link = Literal["prev", "prev_table", "prev_player"]
 Meter = dict[str, Any]
 """A pit's latest figures, as the meters topic has them."""
@@ -44,9 +54,21 @@ class Position(NamedTuple):
     seq: int
 
 
+def open_volumes(place: str) -> "Volumes":
+    from roundproof_ledger.volumes.volumes import Volumes  # Most commands never need them.
+
+    return Volumes.at(place)
+
+
 class LedgerReader:
-    def __init__(self, connection: sqlite3.Connection) -> None:
+    has_every_round = True
+    """A file keeps the row of each round, hold and case, even once its entries have gone."""
+
+    def __init__(self, connection: sqlite3.Connection, opener: OpenVolumes = open_volumes) -> None:
         self.sql = connection
+        self._opener = opener
+        self._volumes: Volumes | None = None
+        self._older: dict[str, PitVolumes | None] = {}
         self._heads: dict[str, Head] = {}
         self._checksums: Checksums | None = None
 
@@ -73,6 +95,17 @@ class LedgerReader:
         _, _, file = self.sql.execute("PRAGMA database_list").fetchone()
         return Path(file) if file else None
 
+    def volumes_of(self, pit: str) -> "PitVolumes | None":
+        """Those that stand in for the pit's older entries. This fetches nothing."""
+        if pit not in self._older:
+            row = bookmarks.bookmark_row(self.sql, pit)
+            self._older[pit] = self._volumes_at(pit, row) if row else None
+        return self._older[pit]
+
+    def use_volumes(self, volumes: "Volumes") -> None:
+        """In place of the location that the file names."""
+        self._volumes, self._older = volumes, {}
+
     def follows_kafka(self) -> bool:
         """A pit's first entry says so too, and no audit would pass without it."""
         return self.has_flag("copy") or any(map(self.source_of, self.pits()[:1]))
@@ -92,6 +125,9 @@ class LedgerReader:
         """The hash of a complete subtree, unchecked."""
         query = "SELECT hash FROM nodes WHERE pit = ? AND level = ? AND position = ?"
         row = self.sql.execute(query, (pit, level, position)).fetchone()
+        older = None if row else self.volumes_of(pit)
+        if older and (position + 1) << level <= older.last:
+            return older.node(level, position)
         if row is None or type(row[0]) is not bytes:
             raise DamagedIndex("nodes", pit)
         return row[0]
@@ -128,10 +164,12 @@ class LedgerReader:
     def entries(self, pit: str, start: int = -(2**63)) -> Iterator[tuple[int, bytes]]:
         """Each `seq` and its stored bytes, unchecked."""
         self.save()
-        return self.sql.execute(
+        older = self.volumes_of(pit)
+        rows = self.sql.execute(
             "SELECT seq, CAST(entry AS BLOB) FROM entries WHERE pit = ? AND seq >= ? ORDER BY seq",
-            (pit, start),
+            (pit, max(start, older.last + 1) if older else start),
         )
+        return chain(older.entries(start), rows) if older else rows
 
     def _in_sequence(self, pit: str, start: int) -> Iterator[tuple[int, bytes]]:
         """From `start` to the pit's end, with none missing. Their hashes are not checked."""
@@ -156,9 +194,11 @@ class LedgerReader:
     def data(self, pit: str, seq: int) -> bytes:
         query = "SELECT CAST(entry AS BLOB) FROM entries WHERE pit = ? AND seq = ?"
         row = self.sql.execute(query, (pit, seq)).fetchone()
-        if row is None:
-            raise Tampered(pit, seq, "is missing")
-        return bytes(row[0] or b"")
+        if row:
+            return bytes(row[0] or b"")
+        if (older := self.volumes_of(pit)) and 0 < seq <= older.last:
+            return older.data(seq)
+        raise Tampered(pit, seq, "is missing")
 
     def entry(self, head: Head, seq: int) -> Entry:
         """One entry, checked against its hash."""
@@ -255,6 +295,9 @@ class LedgerReader:
         self.save()
         query = "SELECT pit, opened FROM rounds WHERE pit IN (SELECT pit FROM pits) AND round = ?"
         rows = self.sql.execute(query, (round_id,)).fetchall() if round_id else []
+        if round_id and not self.has_every_round:
+            places = ((pit, self._round_row(pit, round_id)) for pit in self._pits_or(only))
+            rows = [(pit, opened) for pit, (last, opened, _) in places if last]
         rows = [row for row in rows if only in (None, row[0])]
         return [pit for pit, opened in rows if opened] or [pit for pit, _ in rows]
 
@@ -304,7 +347,22 @@ class LedgerReader:
         self._check(("rounds", pit, round_id), row)
         if row and type(row[0]) is not int:
             raise DamagedIndex("rounds", pit)
+        if not (row or self.has_every_round) and (older := self.volumes_of(pit)):
+            row = (older.row("rounds", round_id) or ())[2:]
         return row or (None, None, None)
+
+    def _pits_or(self, only: str | None) -> list[str]:
+        return [only] if only else self.pits()
+
+    def _volumes_at(self, pit: str, row: tuple[int, int, str]) -> "PitVolumes":
+        from roundproof_ledger.volumes.documents import Bookmark
+        from roundproof_ledger.volumes.pit_volumes import PitVolumes
+
+        place = self._volumes.url if self._volumes else bookmarks.location_of(self.sql)
+        if not place or [type(each) for each in row] != [int, int, str]:
+            raise DamagedIndex("volumes", pit)
+        self._volumes = self._volumes or self._opener(place)
+        return PitVolumes(self._volumes, pit, Bookmark(*row))
 
     def _case_rows(self, pit: str, event_id: str) -> list[int]:
         query = (
@@ -312,6 +370,8 @@ class LedgerReader:
         )
         seqs = [seq for (seq,) in self.sql.execute(query, (pit, event_id))]
         self._check(("lookups", pit, event_id), seqs or None)
+        if not self.has_every_round and (older := self.volumes_of(pit)):
+            return [row[-1] for row in older.rows("lookups", "case", event_id)] + seqs
         return seqs
 
     def _load_head(self, pit: str, *, with_jackpot: bool = True) -> Head | None:

@@ -5,8 +5,10 @@ through it a letter at a time, and the work does not depend on how many ids ther
 """
 
 from collections.abc import Iterable
+from functools import partial
 from typing import Literal
 
+from roundproof_ledger.store.older_searches import older_word
 from roundproof_ledger.store.reader import LedgerReader
 
 Field = Literal["round", "player", "operator", "debit", "case", "deck", "dealer", "table"]
@@ -22,6 +24,7 @@ class Spellings:
 
     def __init__(self, store: LedgerReader, pit: str, field: Field) -> None:
         self._sql, self._place = store.sql, {"pit": pit, "field": field}
+        self._older = partial(older_word, store, pit, field)
         self._query = _NEXT_ROUND if field == "round" else _NEXT_VALUE
 
     def of(self, word: str) -> list[str]:
@@ -48,4 +51,5 @@ class Spellings:
 
     def _next(self, start: str) -> str | None:
         (found,) = self._sql.execute(self._query, self._place | {"start": start}).fetchone()
-        return found if type(found) is str else None
+        both = found, self._older(start)
+        return min((each for each in both if type(each) is str), default=None)

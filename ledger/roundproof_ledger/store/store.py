@@ -8,18 +8,22 @@ from collections import deque
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import TYPE_CHECKING, NamedTuple, Self
 
 from roundproof_ledger.codec import decode_at, seal
-from roundproof_ledger.store import database
+from roundproof_ledger.store import bookmarks, database
 from roundproof_ledger.store.checksums import Checksums, Key
 from roundproof_ledger.store.head import Head
 from roundproof_ledger.store.hold_index import save_holds
-from roundproof_ledger.store.reader import LedgerReader
+from roundproof_ledger.store.reader import LedgerReader, OpenVolumes, open_volumes
 from roundproof_ledger.store.reader import Position as Position
 from roundproof_ledger.store.search_index import Indexer, Row
+from roundproof_ledger.volumes.locations import is_location, location_at
 from roundproof_schemas.entries import Entry
 from roundproof_schemas.errors import BadInput, Unfinished
+
+if TYPE_CHECKING:
+    from roundproof_ledger.volumes.pit_volumes import PitVolumes
 
 ROWS_PER_SAVE = 10_000
 
@@ -31,20 +35,30 @@ class NewEntries(NamedTuple):
 
 
 class Store(LedgerReader):
-    def __init__(self, connection: sqlite3.Connection) -> None:
-        super().__init__(connection)
+    def __init__(self, connection: sqlite3.Connection, opener: OpenVolumes = open_volumes) -> None:
+        super().__init__(connection, opener)
         self._unsealed: list[Entry] = []
         self._new = NewEntries([], [])
         self._unsaved: list[tuple[str, int, bytes]] = []
         self._data_version: int | None = None
         self._changes_committed = 0
         self._indexer: Indexer | None = None
+        self._has_let_go = False
 
     @classmethod
     @contextmanager
-    def reading(cls, path: Path) -> Iterator[Self]:
-        with database.reading(path) as connection:
-            yield cls(connection)
+    def reading(
+        cls, path: Path, pit: str | None = None, opener: OpenVolumes = open_volumes
+    ) -> Iterator["Store"]:
+        """A ledger file, or a location of volumes. It holds at least `pit`, or every pit."""
+        if is_location(path):
+            from roundproof_ledger.volumes.location_store import reading  # It needs Store.
+
+            with reading(opener(str(path)), pit) as store:
+                yield store
+        else:
+            with database.reading(path) as connection:
+                yield cls(connection, opener)
 
     @classmethod
     @contextmanager
@@ -57,6 +71,11 @@ class Store(LedgerReader):
         nor keeps the search index, whose scattered writes would slow with its history. A worker
         has other partitions to serve, so it goes through `check_if_needed` itself.
         """
+        if is_location(path):
+            raise BadInput(
+                f"{location_at(path).url} holds volumes, which can only be read: give a ledger "
+                "file, or --kafka."
+            )
         with (
             database.plain_errors(path),
             closing(database.open_to_write(path, durable=not for_worker)) as connection,
@@ -120,8 +139,8 @@ class Store(LedgerReader):
             for seq, data in self.entries(pit):
                 indexer.take([decode_at(data, pit, seq)])
                 if len(indexer.rows) > ROWS_PER_SAVE:
-                    self._save_lookups(indexer.rows)
-        self._save_lookups(indexer.rows)
+                    self.save_lookups(indexer.rows)
+        self.save_lookups(indexer.rows)
         self.sql.execute("INSERT INTO flags VALUES ('searchable')")
 
     def start_pit(self, pit: str, secret: bytes) -> Head:
@@ -157,6 +176,13 @@ class Store(LedgerReader):
     def keep_note(self, pit: str, note: str) -> None:
         self.sql.execute("REPLACE INTO checkpoints VALUES (?, ?)", (pit, note))
 
+    def lean_on(self, older: "PitVolumes") -> None:
+        """From now on, what is not here of these entries is read from the volumes."""
+        mark = older.bookmark
+        bookmarks.save_bookmark(self.sql, older.pit, mark.volume, mark.last, mark.manifest)
+        bookmarks.save_location(self.sql, older.volumes.url)
+        self._volumes, self._older[older.pit], self._has_let_go = older.volumes, older, True
+
     def mark_as_copy(self) -> None:
         self.sql.execute("INSERT OR IGNORE INTO flags VALUES ('copy')")
 
@@ -165,14 +191,14 @@ class Store(LedgerReader):
         self.sql.execute("DELETE FROM flags WHERE flag GLOB 'topic:*'")
         self.sql.execute("INSERT INTO flags VALUES (?)", (f"topic:{topic_id}",))
         self.sql.execute("DELETE FROM positions")
-        self._put_checksum(("positions",), None)
+        self.put_checksum(("positions",), None)
         for partition, position in positions.items():
             self.move_to(partition, position)
 
     def move_to(self, partition: int, position: Position) -> None:
         positions = self.positions() | {partition: position}
         self.sql.execute("REPLACE INTO positions VALUES (?, ?, ?, ?)", (partition, *position))
-        self._put_checksum(("positions",), [(at, *positions[at]) for at in sorted(positions)])
+        self.put_checksum(("positions",), [(at, *positions[at]) for at in sorted(positions)])
 
     def save(self) -> None:
         """Hand what was appended to SQLite, inside the open transaction."""
@@ -183,19 +209,36 @@ class Store(LedgerReader):
             for pit in {row[0] for row in rows}:
                 self._save_head(self._heads[pit])
         if self._indexer and self._indexer.rows:
-            self._save_lookups(self._indexer.rows)
+            self.save_lookups(self._indexer.rows)
 
     def commit(self) -> None:
         self.save()
         if self._checksums and self.sql.total_changes != self._changes_committed:
             self._checksums.save(self.stamp())
         self.sql.execute("COMMIT")
-        self._changes_committed = self.sql.total_changes
+        if self._has_let_go:
+            database.give_back_space(self.sql)
+        self._changes_committed, self._has_let_go = self.sql.total_changes, False
         self._begin()
 
     def forget_head(self, pit: str) -> None:
         self.save()
         del self._heads[pit]
+
+    def put_checksum(self, key: Key, values: object) -> None:
+        if self._checksums:
+            self._checksums.put(key, values)
+
+    def save_lookups(self, rows: list[Row]) -> None:
+        rows.sort()
+        cases: dict[tuple[str, str], list[int]] = {}
+        for pit, field, value, _, seq in rows:
+            if field == "case":
+                cases.setdefault((pit, value), []).append(seq)
+        for case, seqs in cases.items():
+            self.put_checksum(("lookups", *case), self._case_rows(*case) + seqs)
+        database.insert(self.sql, "lookups", rows)
+        rows.clear()
 
     def _seal(self) -> None:
         if not self._unsealed:
@@ -213,10 +256,6 @@ class Store(LedgerReader):
         if self._indexer:
             self._indexer.take(entries)
 
-    def _put_checksum(self, key: Key, values: object) -> None:
-        if self._checksums:
-            self._checksums.put(key, values)
-
     def _begin(self) -> None:
         self.sql.execute("BEGIN IMMEDIATE")
         version = self.sql.execute("PRAGMA data_version").fetchone()[0]
@@ -227,28 +266,17 @@ class Store(LedgerReader):
     def _save_entries(self, rows: list[tuple[str, int, bytes]]) -> None:
         database.insert(self.sql, "entries", [(pit, seq, data.decode()) for pit, seq, data in rows])
 
-    def _save_lookups(self, rows: list[Row]) -> None:
-        rows.sort()
-        cases: dict[tuple[str, str], list[int]] = {}
-        for pit, field, value, _, seq in rows:
-            if field == "case":
-                cases.setdefault((pit, value), []).append(seq)
-        for case, seqs in cases.items():
-            self._put_checksum(("lookups", *case), self._case_rows(*case) + seqs)
-        database.insert(self.sql, "lookups", rows)
-        rows.clear()
-
     def _save_head(self, head: Head) -> None:
         head.extend_tree()
         head.saved_size = head.size
         pit, edge = head.pit, b"".join(head.edge)
         row = pit, head.size, edge, head.rules, head.figures, head.open_rounds, head.results_due
         self.sql.execute("REPLACE INTO pits VALUES (?, ?, ?, ?, ?, ?, ?)", row)
-        self._put_checksum(("pits", pit), row)
+        self.put_checksum(("pits", pit), row)
         self._save_rounds(head)
         self._save_wallets(head)
         if head.unsaved_holds:
-            save_holds(self.sql, head.unsaved_holds)
+            save_holds(self, head.unsaved_holds)
             head.unsaved_holds.clear()
         database.insert(self.sql, "nodes", head.unsaved_nodes)
         head.unsaved_nodes.clear()
@@ -260,7 +288,7 @@ class Store(LedgerReader):
             if not row.opened:
                 _, opened, status = self._round_row(pit, round_id)
                 values = row.last, opened, row.status or status
-            self._put_checksum(("rounds", pit, round_id), values)
+            self.put_checksum(("rounds", pit, round_id), values)
             rows.append((pit, round_id, *values))
         self.sql.executemany("REPLACE INTO rounds VALUES (?, ?, ?, ?, ?)", rows)
         head.unsaved_rounds.clear()
@@ -270,7 +298,7 @@ class Store(LedgerReader):
         rows = [(pit, operator, numbering[operator]) for operator in head.unsaved_operators]
         self.sql.executemany("REPLACE INTO wallets VALUES (?, ?, ?)", rows)
         for _, operator, seq in rows:
-            self._put_checksum(("wallets", pit, operator), seq)
+            self.put_checksum(("wallets", pit, operator), seq)
         if rows:
-            self._put_checksum(("wallets", pit), len(numbering))
+            self.put_checksum(("wallets", pit), len(numbering))
         head.unsaved_operators.clear()

@@ -6,12 +6,12 @@ that the file holds, and a file that it does not vouch for is audited before any
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 
 from roundproof_client.follower import Follower, entry_in
 from roundproof_client.reader import Record
 from roundproof_client.restored.headers import is_copy
-from roundproof_ledger.errors import NewerEntry
+from roundproof_ledger.errors import NewerEntry, VolumeTrouble
 from roundproof_ledger.proofs.checkpoints import Checkpoint
 from roundproof_ledger.proofs.keys import Signer
 from roundproof_ledger.proofs.notes import trusted_signer
@@ -43,6 +43,7 @@ class Archive:
         self._stops = stops
         self.followers = [Follower(store, partition) for partition in range(partitions)]
         self.entries = 0
+        self.after_commit: Callable[[], None] = lambda: None
         self._store = store
         self._signer = signer
         self._verifier = EntryVerifier(store)
@@ -65,6 +66,8 @@ class Archive:
             start = self._waiting[partition][0][1] if partition in self._waiting else record
             try:
                 self._take(record)
+            except VolumeTrouble:
+                raise
             except Tampered as error:
                 raise Unsound(error, partition, start.offset) from error
 
@@ -83,6 +86,7 @@ class Archive:
         self._store.commit()
         self._positions.clear()
         self._unsigned.clear()
+        self.after_commit()
 
     def _take(self, record: Record) -> None:
         if not self.followers[record.partition].is_new(record.offset, record.value):

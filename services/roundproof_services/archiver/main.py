@@ -3,15 +3,17 @@
 import logging
 import time
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from roundproof_client.connection.cluster import Cluster
 from roundproof_client.reader import TopicReader
 from roundproof_client.restored.plans import check_finished, plan_of
 from roundproof_client.restored.rejoining import NotInTopic, find_in_topic, held_in
 from roundproof_client.topics import Topic, find_topics
+from roundproof_ledger.errors import VolumeTrouble
 from roundproof_ledger.proofs.keys import Signer
 from roundproof_ledger.sources import Progress
 from roundproof_ledger.store.store import Store
@@ -19,11 +21,23 @@ from roundproof_schemas.errors import Tampered, Unfinished, Unsafe
 from roundproof_services.alarms import raise_alarm
 from roundproof_services.archiver.archive import Archive, Unsound
 from roundproof_services.archiver.freshness import FreshnessFile
+from roundproof_services.archiver.shelving import (
+    RETRY_SECONDS,
+    Shelving,
+    VolumePlan,
+    point_at_volumes,
+)
 from roundproof_services.monitoring import Heartbeat, announce
 from roundproof_services.topic_checks import CHECK_SECONDS, is_still_there
 from roundproof_services.transaction_monitor import TransactionMonitor
 
+_Opened = tuple[Archive, TopicReader, Shelving | None]
 _log = logging.getLogger("roundproof.archiver")
+
+
+class Archived(NamedTuple):
+    entries: int
+    volumes: int = 0
 
 
 def run_archiver(
@@ -34,23 +48,31 @@ def run_archiver(
     every: float = 1,
     following: Heartbeat | None = None,
     progress: Progress = lambda _: None,
-) -> int:
-    """Commits, and signs, at most once in `every` seconds. Gives the number of new entries."""
+    plan: VolumePlan | None = None,
+) -> Archived:
+    """Commits, and signs, at most once in `every` seconds. Gives what is new."""
     if following:
         announce("archiver")
     (topic,) = find_topics(cluster, cluster.ledger)
-    opened = partial(_opened, cluster, topic, ledger, signer, progress)
-    try:
-        with opened({}) as (archive, reader):
+    opened = partial(_opened, cluster, topic, ledger, signer, plan, progress)
+
+    def run() -> Archived:
+        with opened({}) as (archive, reader, shelving):
             _catch_up(archive, reader, every, progress)
             if following:
                 _log.info("The archive is up to date, and following.")
                 with TransactionMonitor(cluster, topic) as monitor:
                     check = partial(is_still_there, cluster, topic)
-                    _follow(
-                        archive, reader, every, following, check, FreshnessFile(ledger, monitor)
-                    )
-            return archive.entries
+                    freshness = FreshnessFile(ledger, monitor)
+                    _follow(archive, reader, every, following, check, freshness)
+            if shelving:
+                shelving.finish()
+            return Archived(archive.entries, shelving.count if shelving else 0)
+
+    try:
+        return _in_spite_of_volumes(run) if following else run()
+    except VolumeTrouble:
+        raise
     except (Tampered, Unsafe) as error:
         raise_alarm("archive_stopped", str(error))
         rest = ""
@@ -62,24 +84,42 @@ def run_archiver(
         ) from error
 
 
+def _in_spite_of_volumes(run: Callable[[], Archived]) -> Archived:
+    """An entry of an old round cannot be audited without that round, so the archive waits."""
+    while True:
+        try:
+            return run()
+        except VolumeTrouble as trouble:
+            raise_alarm("volumes_away", f"{trouble} The archive needs an old round, and waits.")
+            time.sleep(RETRY_SECONDS)
+
+
 @contextmanager
 def _opened(
     cluster: Cluster,
     topic: Topic,
     ledger: Path,
     signer: Signer | None,
+    plan: VolumePlan | None,
     progress: Progress,
     stops: Mapping[int, int],
-) -> Iterator[tuple[Archive, TopicReader]]:
-    with Store.writing(ledger) as store:
-        if store.rejoined_topic != topic.id and (plan := plan_of(cluster, topic)):
-            check_finished(cluster, topic, plan)
+) -> Iterator[_Opened]:
+    with Store.writing(ledger) as store, ExitStack() as stack:
+        if plan:
+            point_at_volumes(store, plan)
+        if store.rejoined_topic != topic.id and (restore := plan_of(cluster, topic)):
+            check_finished(cluster, topic, restore)
             _rejoin(cluster, topic, store, progress)
         archive = Archive(store, topic.partitions, signer, stops)
         archive.check_what_it_holds(progress)
+        shelving = None
+        if plan:
+            archive.commit()
+            shelving = stack.enter_context(Shelving(plan, ledger, store, topic))
+            archive.after_commit = shelving.let_go
         starts = {number: each.start for number, each in enumerate(archive.followers)}
         with TopicReader(cluster, topic, starts) as reader:
-            yield archive, reader
+            yield archive, reader, shelving
 
 
 def _rejoin(cluster: Cluster, topic: Topic, store: Store, progress: Progress) -> None:
@@ -96,7 +136,7 @@ def _rejoin(cluster: Cluster, topic: Topic, store: Store, progress: Progress) ->
 
 
 def _keep_what_is_sound(
-    opened: Callable[[Mapping[int, int]], AbstractContextManager[tuple[Archive, TopicReader]]],
+    opened: Callable[[Mapping[int, int]], AbstractContextManager[_Opened]],
     fault: Unsound,
     every: float,
     progress: Progress,
@@ -105,7 +145,7 @@ def _keep_what_is_sound(
     stops = {fault.partition: fault.offset}
     while True:
         try:
-            with opened(stops) as (archive, reader):
+            with opened(stops) as (archive, reader, _):
                 return _catch_up(archive, reader, every, progress)
         except Unsound as another:
             raise_alarm("archive_stopped", str(another))

@@ -8,7 +8,7 @@ from contextlib import aclosing
 from functools import partial
 from hashlib import sha256
 
-from roundproof_client.connection.clients import partition_of
+from roundproof_client.connection.clients import home_of
 from roundproof_client.connection.cluster import Cluster
 from roundproof_client.follower import entry_in
 from roundproof_client.reader import TopicReader, first_records
@@ -72,7 +72,7 @@ class Target:
         )
         by_partition = defaultdict(list)
         for each in self._pits:
-            by_partition[_home_of(each.head.pit, ledger.partitions)].append(each)
+            by_partition[home_of(each.head.pit, ledger.partitions)].append(each)
         ids = topic_ids(events, ledger, wallet)
         plan = RestorePlan(self._digest, ledger.partitions, ids, max(by_partition))
         for partition, pits in sorted(by_partition.items()):
@@ -142,9 +142,3 @@ def _with_retries(fill: Callable[[], Coroutine[None, None, None]]) -> None:
                 ) from None
             time.sleep(0.5)
     return None
-
-
-def _home_of(pit: str, partitions: int) -> int:
-    """A stray ledger stays with its partition's number. If that is gone, it grows no more."""
-    _, is_stray, number = pit.partition(":")
-    return int(number) % partitions if is_stray else partition_of(pit, partitions)

@@ -1,0 +1,1 @@
+"""Volumes: a pit's old entries as immutable files, in a directory or on object storage."""

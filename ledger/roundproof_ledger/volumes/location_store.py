@@ -1,0 +1,70 @@
+"""A location read as a ledger: a temporary store that stands where each pit's volumes end."""
+
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, contextmanager
+from functools import partial
+
+from roundproof_ledger.errors import VolumeDamaged, VolumeMissing
+from roundproof_ledger.store import database
+from roundproof_ledger.store.head import Head
+from roundproof_ledger.store.letting_go import stand_at
+from roundproof_ledger.store.store import Store
+from roundproof_ledger.volumes.pit_volumes import PitVolumes
+from roundproof_ledger.volumes.volumes import Volumes
+from roundproof_schemas.errors import BadInput
+
+FETCHING_THREADS = 16
+
+
+class LocationStore(Store):
+    has_every_round = False
+
+    def __init__(self, volumes: Volumes) -> None:
+        super().__init__(database.open_scratch())
+        self.volumes = volumes
+        self.faults: dict[str, VolumeDamaged | VolumeMissing] = {}
+        """Of pits that cannot be read. Each is raised when its pit is, so damage stays local."""
+        self.sql.executescript("BEGIN; INSERT INTO flags VALUES ('searchable'), ('copy')")
+
+    def pits(self, table: str = "entries") -> list[str]:
+        return sorted([*super().pits(table), *self.faults])
+
+    def volumes_of(self, pit: str) -> PitVolumes | None:
+        if pit in self.faults:
+            raise self.faults[pit]
+        return super().volumes_of(pit)
+
+    def _load_head(self, pit: str, *, with_jackpot: bool = True) -> Head | None:
+        return super()._load_head(pit, with_jackpot=with_jackpot) if self.volumes_of(pit) else None
+
+
+@contextmanager
+def reading(volumes: Volumes, only: str | None) -> Iterator[LocationStore]:
+    """It sees the volumes that were finished when it began."""
+    pits = volumes.pits()
+    if not pits:
+        raise BadInput(f"There are no volumes at {volumes.url}.")
+    pits = [only] if only in pits and only else pits
+    with database.plain_errors("A temporary file"):
+        store = LocationStore(volumes)
+        with closing(store.sql):
+            with ThreadPoolExecutor(FETCHING_THREADS) as pool:
+                for pit, found in zip(pits, pool.map(partial(_latest, volumes), pits), strict=True):
+                    if isinstance(found, PitVolumes):
+                        stand_at(store, found)
+                        store.keep_note(pit, found.manifest.checkpoint)
+                    elif found:
+                        store.faults[pit] = found
+            yield store
+
+
+def _latest(volumes: Volumes, pit: str) -> PitVolumes | VolumeDamaged | VolumeMissing | None:
+    try:
+        if not (latest := volumes.latest(pit)):
+            return None
+        older = PitVolumes(volumes, pit, latest.bookmark)
+        older.root(older.last)  # It fetches the state, in this thread.
+    except (VolumeDamaged, VolumeMissing) as fault:
+        return fault
+    return older

@@ -1,0 +1,118 @@
+"""How much of a ledger partition volumes hold, and bringing a file up to exactly that point."""
+
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+from itertools import islice
+
+from msgspec import structs
+
+from roundproof_ledger.codec import decode_at
+from roundproof_ledger.errors import UntrustedVolume, VolumeDamaged
+from roundproof_ledger.proofs.keys import Signer
+from roundproof_ledger.store.copying import copy_entry
+from roundproof_ledger.store.letting_go import take_up
+from roundproof_ledger.store.store import ROWS_PER_SAVE, Position, Store
+from roundproof_ledger.volumes import names
+from roundproof_ledger.volumes.documents import (
+    Bookmark,
+    MarkedPit,
+    Watermark,
+    check_trusted,
+    opened,
+    signed,
+)
+from roundproof_ledger.volumes.pit_volumes import PitVolumes
+from roundproof_ledger.volumes.volumes import Volumes
+from roundproof_schemas.errors import Tampered
+from roundproof_schemas.signed.keys import Verifier
+
+OTHERS_PASSED_OVER = 20
+"""Of the newest watermarks. An archiver with another key may write between ours."""
+
+
+def watermark_at(volumes: Volumes, topic_id: str, partition: int, number: int) -> Watermark:
+    """It is as its signer wrote it, whoever that is."""
+    name = _name_of(topic_id, partition, number)
+    found = opened(volumes.location.read(name), Watermark, volumes.url_of(name))
+    if _name_of(found.topic_id, found.partition, found.number) != name:
+        raise VolumeDamaged(volumes.url_of(name), "is another watermark than its name says")
+    if found.pit not in found.pits:
+        raise VolumeDamaged(volumes.url_of(name), "ends in a pit that it does not list")
+    return found
+
+
+def latest_watermark(
+    volumes: Volumes, topic_id: str, partition: int, keys: Collection[Verifier]
+) -> Watermark | None:
+    """The newest that one of these keys signed. Raises `UntrustedVolume` if only others did."""
+    refusal = None
+    for number in islice(_numbers(volumes, topic_id, partition), OTHERS_PASSED_OVER):
+        found = watermark_at(volumes, topic_id, partition, number)
+        try:
+            check_trusted(found, keys, volumes.url_of(_name_of(topic_id, partition, number)))
+        except UntrustedVolume as error:
+            refusal = refusal or error
+        else:
+            return found
+    if refusal:
+        raise refusal
+    return None
+
+
+def write_watermark(volumes: Volumes, watermark: Watermark, signer: Signer) -> None:
+    """Under the next number, unless this key has already signed one that goes as far."""
+    place = watermark.topic_id, watermark.partition
+    while True:
+        number = next(_numbers(volumes, *place), 0) + 1
+        with suppress(UntrustedVolume, VolumeDamaged):  # A sound one after it mends that.
+            latest = latest_watermark(volumes, *place, [signer.verifier])
+            if latest and latest.offset >= watermark.offset:
+                return
+        data = signed(structs.replace(watermark, number=number), signer)
+        if volumes.location.create(_name_of(*place, number), data):
+            return
+
+
+def position_of(watermark: Watermark) -> Position:
+    return Position(watermark.offset, watermark.pit, watermark.pits[watermark.pit].size)
+
+
+def catch_up(store: Store, volumes: Volumes, watermark: Watermark) -> Iterator[None]:
+    """For a file that is behind a trusted watermark, or new. Commit only once all steps are done.
+
+    A pit that the file lacks starts from a volume's state, and its history is not read.
+    """
+    for pit, marked in watermark.pits.items():
+        yield from _catch_up_pit(store, PitVolumes(volumes, pit, marked.held_by), marked)
+    store.move_to(watermark.partition, position_of(watermark))
+
+
+def _catch_up_pit(store: Store, older: PitVolumes, marked: MarkedPit) -> Iterator[None]:
+    pit, manifest = older.pit, older.manifest
+    if store.head(pit) is None and marked.size == older.last:
+        yield from take_up(store, older)
+    elif store.head(pit) is None and manifest.previous:
+        before = Bookmark(manifest.volume - 1, manifest.first - 1, manifest.previous)
+        yield from take_up(store, PitVolumes(older.volumes, pit, before))
+    held = head.size if (head := store.head(pit)) else 0
+    for seq, data in older.entries(held + 1, marked.size):
+        try:
+            copy_entry(store, decode_at(data, pit, seq), data)
+        except Tampered as error:  # Its salt comes from the file's own secret.
+            raise VolumeDamaged(older.url, "is of another history than the local file") from error
+        if seq % ROWS_PER_SAVE == 0:
+            store.save()
+        yield
+    store.save()
+    head = store.head(pit)
+    if not head or (head.size, head.root) != (marked.size, older.root(marked.size)):
+        raise VolumeDamaged(older.url, "is of another history than the local file")
+
+
+def _numbers(volumes: Volumes, topic_id: str, partition: int) -> Iterator[int]:
+    folder = names.watermark_folder(topic_id, partition)
+    return names.numbers_in(volumes.location.names_in, folder, names.WATERMARK)
+
+
+def _name_of(topic_id: str, partition: int, number: int) -> str:
+    return names.numbered(names.watermark_folder(topic_id, partition), number, names.WATERMARK)
