@@ -138,7 +138,7 @@ def test_a_story_tells_everything_and_users_text_stays_text(tmp_path):
         "USD 5.00 x 30 + USD 5.00 stake = USD 155.00",
         "Revision 2: settled again",
         "approved by lee: video\\x1b[2J\\nVerdict: forged",
-        "adds USD -50.00",
+        "takes back USD 50.00",
         "consistent with itself",
     ):
         assert words in out

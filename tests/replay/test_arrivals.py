@@ -31,7 +31,7 @@ def test_a_forward_arrived_when_it_landed_and_its_own_claim_is_shown_as_one(tmp_
     assert bet["claimed_origin"] == claim
     note = run("find", *source, "--debit", "late").out
     assert "came at 2026-03-01T20:03:33.000+00:00 by the broker's clock" in note
-    line = next(each for each in run("replay", "r1", *source).out.splitlines() if "ann" in each)
+    (line,) = (each for each in run("replay", "r1", *source).out.splitlines() if "ann bets" in each)
     assert line.split()[2] == "20:03:33.000"
     for text in (note, line):
         assert "says of itself that it first arrived at 2026-03-01T20:01:11" in text
@@ -42,7 +42,7 @@ def test_the_page_shows_both_arrivals(lang, words, tmp_path):
     source = late_bet(tmp_path, forwarded(CLAIMED, "2026-04-05T20:03:33Z"))
     run("replay", "r1", *source, "--html", tmp_path / "page.html", "--lang", lang)
     page = (tmp_path / "page.html").read_text()
-    assert '<td class="time">2026-04-05 20:03:33.000</td>' in page
+    assert ">2026-04-05 20:03:33.000</td>" in page
     assert "20:01:11" in page.partition(words)[2]
     assert "20:01:11" not in page.partition(words)[0]
 

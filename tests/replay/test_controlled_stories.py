@@ -28,7 +28,8 @@ def replay(tmp_path):
 
 
 def last_line_of_the_timeline(out):
-    return out.split("\n\n")[1].splitlines()[-1]
+    (timeline,) = (part for part in out.split("\n\n") if part.startswith("  entry  at"))
+    return timeline.splitlines()[-1]
 
 
 def dealt(**settings):
@@ -157,9 +158,8 @@ def test_a_void_takes_back_what_a_release_paid(replay):
     game, won = held_win()
     game.resolve(won)
     game.void()
-    assert "less USD 205.00 returned before. Wallet instruction 3 for acme adds USD -170.00" in (
-        replay(game).out
-    )
+    out = replay(game).out
+    assert "USD 205.00 returned before. Wallet instruction 3 for acme takes back USD 170.00" in out
 
 
 @pytest.mark.parametrize(

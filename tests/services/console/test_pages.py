@@ -24,6 +24,8 @@ def test_from_a_search_to_evidence_that_verifies_by_keyboard(page, serve, archiv
     page.keyboard.type("ann-late\n")
     assert "2026-03-02T04:00:20" in page.inner_text(".note")
     page.get_by_role("link", name="r1", exact=True).press("Enter")
+    assert page.inner_text("#marked") == "ann-late"
+    page.press(".verdict summary", "Enter")
     assert "audit.example signed" in page.inner_text(".verdict.verified")
     page.get_by_role("link", name="Step through").press("Enter")
     assert "The round opens" in page.inner_text(".now")
@@ -103,7 +105,7 @@ def test_a_round_of_twenty_thousand_players(page, serve, tmp_path):
     assert "Players shown: 20 of 20,000" in page.inner_text("main")
     page.get_by_label("Player", exact=True).fill("p19999")
     page.keyboard.press("Enter")
-    page.get_by_role("heading", name="acme/p19999").wait_for()
+    page.get_by_role("heading", name="acme/p19999", exact=True).wait_for()
     assert page.locator(".verdict.verified").count() == 1
 
 

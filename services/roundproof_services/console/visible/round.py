@@ -2,10 +2,8 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import replace
 from datetime import tzinfo
 
-from roundproof_analysis.search.summaries import Summary, of_round
 from roundproof_engine.round import PlayerKey
 from roundproof_ledger.proofs.checkpoints import Checkpoint
 from roundproof_ledger.recorded import opening_in, owner_of
@@ -70,10 +68,6 @@ class VisibleRound:
         self._audience = limit if limit.is_set else None
         self._kept: Replayed | None = None
         self._coverage: Coverage | None = None
-
-    def summary(self) -> Summary:
-        summary = of_round(self.pit, self.id, self._store.table_entries(self._head, self.id))
-        return replace(summary, players=None) if self._limit.is_set else summary
 
     def checked(self) -> Replay:
         """The verdict and findings, without the record behind them."""
