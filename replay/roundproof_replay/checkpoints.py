@@ -88,5 +88,8 @@ def evidence_of(
         pit = given.pit
     head = find_pit(store, round_id, pit)
     if not (checkpoint := given or Checkpoint.latest(store, head.pit)):
-        raise BadInput("The ledger holds no checkpoint; make one with `roundproof checkpoint`.")
+        raise BadInput(
+            "The ledger holds no checkpoint; make one with `roundproof checkpoint`. Give its note "
+            "as --checkpoint, or keep it in a ledger file with --store."
+        )
     return gather(store, head, round_id, checkpoint, only)

@@ -81,6 +81,8 @@ class Story:
     pit: str
     round: str
     status: str = ""
+    is_amended: bool = False
+    """Whether a player who is told of was adjusted or settled again."""
     opening: RoundOpened | None = None
     rules: int | None = None
     cards: Cards = field(default_factory=dict)
@@ -208,17 +210,13 @@ class _StoryBuilder:
             self.story.caveat = say("statement.open")
 
     def _note_instructions(self, recorded: RecordedEvent) -> None:
+        event, code = recorded.event, recorded.entry.code
         for paid in recorded.instructions:
             if self._is_told(owner := (paid.operator, paid.player)):
-                cause, case = (
-                    self.redactor.event(recorded.event),
-                    self.redactor.case(recorded.event),
-                )
-                self._instructions[owner].append(
-                    explain_instruction(
-                        self.state, paid, cause, recorded.entry.code, case, self._say
-                    )
-                )
+                cause, case = self.redactor.event(event), self.redactor.case(event)
+                explained = explain_instruction(self.state, paid, cause, code, case, self._say)
+                self._instructions[owner].append(explained)
+                self.story.is_amended |= paid.kind in ("adjustment", "resettlement")
 
     def _who_signed(self, recorded: RecordedEvent) -> str | None:
         if not is_signable(recorded):

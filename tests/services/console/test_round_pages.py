@@ -78,6 +78,7 @@ def test_a_players_page_opens_with_the_money_and_lists_each_instruction(page, si
     times = texts(page, ".timeline .time")
     assert (times[0], times[-1]) == ("04:00:02.000", "2026-06-07 17:00:00.000")
     assert "USD -7" not in page.inner_text("main")
+    assert texts(page, ".facts:not(.totals) dd")[0] == "closed amended"
     assert "scanner" not in page.inner_text(".verdict")
     page.click(".verdict summary")
     assert "scanner" in page.inner_text(".verdict")
@@ -89,6 +90,8 @@ def test_several_players_are_summed_up_first(page, site):
         "acme/bo USD 10.00 USD 0.00 USD -10.00",
         "acme/bo 500 minor units of XTS 500 minor units of XTS 0 minor units of XTS",
     ]
+    show(page, site, player="bo")
+    assert texts(page, ".facts:not(.totals) dd")[0] == "closed"
 
 
 def test_held_money_is_not_said_to_have_reached_the_wallet(page, axe, tmp_path):
