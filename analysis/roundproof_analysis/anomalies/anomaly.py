@@ -54,8 +54,7 @@ class Anomaly:
         return say(f"anomaly_title.{self.kind}")
 
     def text(self, say: Words) -> str:
-        scope = "_".join(name for name in ("table", "deck") if name in self.details) or "pit"
-        where = say(f"anomaly_place.{scope}", **self.details)
+        where = place_in_words(self.details, say)
         key = f"anomaly_text.{self.phrase or self.kind}"
         return say(key, where=where, count=len(self.rounds), **self.details)
 
@@ -69,6 +68,11 @@ class Anomaly:
             "evidence": dict(self.details),
             "rounds": self.rounds,
         }
+
+
+def place_in_words(details: Details, say: Words) -> str:
+    scope = "_".join(name for name in ("table", "deck") if name in details) or "pit"
+    return say(f"anomaly_place.{scope}", **details)
 
 
 class Trigger(NamedTuple):

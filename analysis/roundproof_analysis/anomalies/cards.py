@@ -43,6 +43,8 @@ class Tally:
         self.excess: dict[str, Excess] = {}
         self.gaps: dict[str, Anomaly] = {}
         """The latest anomaly for each card that is still missing."""
+        self.gathering: set[str] = set()
+        """The cards whose latest anomaly is a reminder that has not been given yet."""
 
     def take(self, round_id: str, cards: list[str]) -> list[tuple[str, Excess]]:
         """Gives the cards that have now come too often."""
@@ -129,19 +131,21 @@ def _too_often(ended: EndedRound, scope: Scope, tally: Tally, card: str, excess:
 def _gaps_going_on(ended: EndedRound, tally: Tally, cards: list[str]) -> Iterator[Anomaly]:
     """Rounds join the first anomaly until it is reported. After that they gather in reminders."""
     for card, anomaly in list(tally.gaps.items()):
-        is_gathering = bool(anomaly.phrase) and len(anomaly.rounds) < REMIND_AFTER_ROUNDS
         if card in cards:
             del tally.gaps[card]
-            if is_gathering:
-                yield _as_of(ended, anomaly)
+            is_due = True
         elif anomaly.has_room:
             anomaly.rounds.append(ended.round)
-            if is_gathering and len(anomaly.rounds) == REMIND_AFTER_ROUNDS:
-                yield _as_of(ended, anomaly)
+            is_due = len(anomaly.rounds) == REMIND_AFTER_ROUNDS
         else:
-            tally.gaps[card] = ended.trigger.anomaly(
+            is_due = not anomaly.is_reported  # It is only full, so nobody is being reminded.
+            anomaly = tally.gaps[card] = ended.trigger.anomaly(
                 "card_missing", [ended.round], anomaly.details, "card_still_missing"
             )
+            tally.gathering.add(card)
+        if is_due and card in tally.gathering:
+            tally.gathering.remove(card)
+            yield _as_of(ended, anomaly)
 
 
 def _as_of(ended: EndedRound, reminder: Anomaly) -> Anomaly:

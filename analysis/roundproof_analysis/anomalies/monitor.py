@@ -3,20 +3,25 @@
 import time
 from collections.abc import Callable, Iterator
 from datetime import datetime, timedelta
-from itertools import dropwhile, islice
 
 from roundproof_analysis.anomalies.anomaly import Anomaly
+from roundproof_analysis.anomalies.cursor import Cursor
+from roundproof_analysis.anomalies.damage import Damage, bare_head
 from roundproof_analysis.anomalies.debits import Debits, Unread
-from roundproof_analysis.anomalies.pit_monitor import MOST_OPEN_ROUNDS, PitMonitor
-from roundproof_ledger.recorded import RecordedEvent, opening_in, recorded_events, rule_sets
+from roundproof_ledger.recorded import RecordedEvent
 from roundproof_ledger.sources import Progress
-from roundproof_ledger.store.pit_reader import PitReader
+from roundproof_ledger.store.database import plain_errors
 from roundproof_ledger.store.store import Store
-from roundproof_schemas.entries import ResultEntry
+from roundproof_schemas.errors import RoundproofError, Tampered
+
+Seen = Anomaly | RecordedEvent | Damage
 
 
 class AnomalyMonitor:
-    """Starts `recent_entries` before each pit's end, or else at its start."""
+    """Starts `recent_entries` before each pit's end, or else at its start.
+
+    `silence_of` gives the seconds since a pit's last entry, for a caller who has known it longer.
+    """
 
     def __init__(
         self,
@@ -25,14 +30,18 @@ class AnomalyMonitor:
         pit: str | None = None,
         progress: Progress = lambda _: None,
         seconds: Callable[[], float] = time.monotonic,
+        silence_of: Callable[[str], float] = lambda _: 0,
     ) -> None:
         self._recent_entries = recent_entries
         self._only = pit
         self._progress = progress
         self._seconds = seconds
-        self._cursors: dict[str, _Cursor] = {}
+        self._silence_of = silence_of
+        self._cursors: dict[str, Cursor] = {}
         self._debits = Debits()
         self._unreported: list[Anomaly] = []
+        self.pits_behind: list[str] = []
+        """Those in which the last look stopped at its `most_entries`."""
 
     def close(self) -> None:
         self._debits.close()
@@ -41,37 +50,64 @@ class AnomalyMonitor:
     def pits(self) -> list[str]:
         return list(self._cursors)
 
+    @property
+    def skipped(self) -> dict[str, int]:
+        """How many entries, for each pit that is not read from its start."""
+        return {pit: cursor.skipped for pit, cursor in self._cursors.items() if cursor.skipped}
+
     def poll(self, store: Store, now: datetime | None = None) -> list[Anomaly]:
         """The anomalies since the last poll. Those found before an error come with the next one.
 
         Open rounds age until `now`. Without it they age by their pit's own clock, which runs on
         while the pit is silent: a copy that lags behind the tables then shows no anomaly.
         """
-        for anomaly in self._look(store, now):
-            self._unreported.append(anomaly)
+        for seen in self.look(store, now):
+            if isinstance(seen, Anomaly):
+                self._unreported.append(seen)
+            elif isinstance(seen, Damage):
+                raise seen.error
         anomalies, self._unreported = self._unreported, []
         for anomaly in anomalies:
             anomaly.is_reported = True
         return sorted(anomalies, key=lambda anomaly: (anomaly.at, anomaly.pit, anomaly.seq))
 
-    def _look(self, store: Store, now: datetime | None) -> Iterator[Anomaly]:
-        pits = [pit for pit in store.pits() if ":" not in pit]  # A stray ledger has no play.
-        watched = [pit for pit in pits if self._only in (None, pit)]
-        for pit in watched:
-            yield from self._place_cursor(PitReader(store, pit))
-        unread = Unread(store, self._unread_until(store, pits))
-        for pit in watched:
-            yield from self._read(self._cursors[pit], unread, now)
+    def look(
+        self, store: Store, now: datetime | None = None, most_entries: int | None = None
+    ) -> Iterator[Seen]:
+        """Each pit's new events, each after the anomalies that it reveals. It goes on past damage.
 
-    def _place_cursor(self, reader: PitReader) -> Iterator[Anomaly]:
-        head, cursor = reader.head, self._cursors.get(reader.pit)
-        if cursor and cursor.reader.head.secret == head.secret and cursor.seq <= head.size:
-            cursor.reader = reader
+        Nothing counts as reported, so trouble that goes on adds to the anomaly that was given.
+        """
+        pits = [pit for pit in store.pits() if ":" not in pit]  # A stray ledger has no play.
+        self.pits_behind, placed = [], []
+        for pit in [pit for pit in pits if self._only in (None, pit)]:
+            try:
+                yield from self._place_cursor(store, pit)
+                placed.append(pit)
+            except RoundproofError as error:
+                yield Damage(pit, error)
+        unread = Unread(store, self._unread_until(store, pits))
+        for pit in placed:
+            try:
+                with plain_errors(store.path or "A temporary file"):
+                    yield from self._read(self._cursors[pit], unread, now, most_entries)
+            except RoundproofError as error:
+                yield Damage(pit, error)
+
+    def _place_cursor(self, store: Store, pit: str) -> Iterator[Seen]:
+        try:
+            head = store.head(pit) or bare_head(store, pit)
+        except Tampered as error:
+            yield Damage(pit, error)
+            head = bare_head(store, pit)
+        cursor = self._cursors.get(pit)
+        if cursor and cursor.head.secret == head.secret and cursor.seq <= head.size:
+            cursor.store, cursor.head = store, head
             return
         if cursor:
             self._forget_debits()
         skipped = 0 if self._recent_entries is None else head.size - self._recent_entries
-        cursor = self._cursors[reader.pit] = _Cursor(reader, max(0, skipped), self._seconds())
+        cursor = self._cursors[pit] = Cursor(store, head, max(0, skipped), self._seconds())
         yield from cursor.find_open_rounds()
 
     def _forget_debits(self) -> None:
@@ -88,43 +124,32 @@ class AnomalyMonitor:
         }
         return {pit: seq for pit, seq in until.items() if seq}
 
-    def _read(self, cursor: "_Cursor", unread: Unread, now: datetime | None) -> Iterator[Anomaly]:
-        head = cursor.reader.head
+    def _read(
+        self, cursor: Cursor, unread: Unread, now: datetime | None, most: int | None
+    ) -> Iterator[Seen]:
+        head = cursor.head
         if cursor.seq < head.size:
-            for recorded in cursor.new_events(self._progress):
-                yield from self._debits.take(recorded, unread)
-                yield from cursor.monitor.take(recorded)
+            for seen in cursor.new_events(most, self._progress):
+                if isinstance(seen, RecordedEvent):
+                    yield from self._take(cursor, seen, unread)
+                else:
+                    yield seen
             cursor.heard_at = self._seconds()
-        if clock := cursor.monitor.clock:
-            silence = timedelta(seconds=int(self._seconds() - cursor.heard_at))
-            yield from cursor.monitor.left_open(max(now or clock, clock + silence), head.size)
+        if cursor.seq < head.size:
+            self.pits_behind.append(head.pit)
+        elif clock := cursor.monitor.clock:
+            seconds = max(self._seconds() - cursor.heard_at, self._silence_of(head.pit))
+            aged = clock + timedelta(seconds=int(seconds))
+            yield from cursor.monitor.left_open(max(now or clock, aged), head.size)
 
-
-class _Cursor:
-    """How far one pit has been read. It outlives each poll's store, and so each `reader`."""
-
-    def __init__(self, reader: PitReader, seq: int, heard_at: float) -> None:
-        self.reader = reader
-        self.seq = seq
-        """Of the last entry taken or skipped."""
-        self.debits_after = seq
-        """The debits of later entries are known without the search index."""
-        self.heard_at = heard_at
-        self.monitor = PitMonitor(reader.pit, rule_sets(lambda seq: self.reader.entry_at(seq)))
-
-    def find_open_rounds(self) -> Iterator[Anomaly]:
-        """A round that was left open among the skipped entries still matters."""
-        store, pit = self.reader.store, self.reader.pit
-        for round_id in store.open_rounds(pit)[:MOST_OPEN_ROUNDS] if self.seq else ():
-            entry = store.opening(pit, round_id)
-            if entry and entry.seq <= self.seq:
-                yield from self.monitor.open(opening_in(entry), entry.seq, None)
-
-    def new_events(self, progress: Progress) -> Iterator[RecordedEvent]:
-        """A growing copy may end among an event's results, so a read may start or end there."""
-        size = self.reader.head.size
-        entries = islice(self.reader.entries(self.seq + 1, progress), size - self.seq)
-        for recorded in recorded_events(dropwhile(lambda e: isinstance(e, ResultEntry), entries)):
+    def _take(self, cursor: Cursor, recorded: RecordedEvent, unread: Unread) -> Iterator[Seen]:
+        try:
+            yield from self._debits.take(recorded, unread)
+        except Tampered as error:
+            yield Damage(cursor.head.pit, error)
+        try:
+            yield from cursor.monitor.take(recorded)
+        except Tampered as error:
+            yield cursor.giving_up(recorded.entry.round, error)
+        else:
             yield recorded
-            self.seq = recorded.last_seq
-        self.seq = size

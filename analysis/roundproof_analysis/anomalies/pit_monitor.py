@@ -1,7 +1,7 @@
 """One pit's events, turned into what the detectors look at."""
 
 from collections import OrderedDict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
@@ -33,7 +33,7 @@ _AMENDMENTS = (
 class OpenRound:
     opening: events.RoundOpened
     state: RecordedRound | None
-    """None where watching began in the middle of the round."""
+    """None where watching began in the middle of the round, or one of its entries is damaged."""
     incidents: Incidents
     has_mis_scan: bool = False
     is_reported: bool = False
@@ -89,6 +89,16 @@ class PitMonitor:
             ):
                 round.is_reported = True
                 yield self._left_open(round, now, seq)
+
+    def give_up(self, round_id: str | None, open_rounds: Callable[[], set[str]]) -> list[str]:
+        """On the cards of one round, or of all. Gives those of them that are no longer open."""
+        lost = [each for each in self._open if round_id in (None, each)]
+        still_open = open_rounds() if lost else set()
+        for each in lost:
+            self._open[each].state = None
+            if each not in still_open:
+                del self._open[each]
+        return [each for each in lost if each not in still_open]
 
     def _left_open(self, round: OpenRound, now: datetime, seq: int) -> Anomaly:
         opening = round.opening

@@ -1,16 +1,23 @@
-"""Every statistical test of one pit. They share nine false positives in a million fair rounds:
+"""Every statistical test of one pit."""
 
-a missing card 2.25, a card too often 3, factory order 0.9, a repeated deal 0.54, cards carried
-over 0.29, side bets 2.
-"""
-
-from roundproof_analysis.anomalies.anomaly import Anomaly, EndedRound
+from roundproof_analysis.anomalies.anomaly import Anomaly, EndedRound, Kind
 from roundproof_analysis.anomalies.cards import CardCounts
 from roundproof_analysis.anomalies.shuffles.carry_over import CarryOver
 from roundproof_analysis.anomalies.shuffles.factory_order import FactoryOrder
 from roundproof_analysis.anomalies.shuffles.repeats import RepeatedDeals
 from roundproof_analysis.anomalies.side_bets import SideBets
 from roundproof_schemas.fields import DECK
+
+FALSE_POSITIVES: dict[Kind, float] = {
+    "card_missing": 2.25e-6,
+    "card_too_often": 3e-6,
+    "factory_order": 0.9e-6,
+    "deal_repeated": 0.54e-6,
+    "cards_carried_over": 0.29e-6,
+    "jackpot_wins": 2e-6,
+    "side_bet_return": 2e-6,
+}
+"""At most, for each fair round. The last two share theirs, which makes nine in a million."""
 
 
 class Statistics:
