@@ -18,6 +18,7 @@ from roundproof_replay.story.html import environment, stylesheet
 from roundproof_replay.wording import Language, Words
 from roundproof_replay.zones import usual_zones
 from roundproof_schemas import display
+from roundproof_services.console.alarms import wording as alarm_words
 from roundproof_services.console.api.models import STATUS_OF, ErrorCode, Problem
 from roundproof_services.console.fields import Fields
 from roundproof_services.console.visit import Download, Page, Request, address
@@ -104,5 +105,5 @@ def _rendered(page: Page, usual: dict[str, Any], say: Words, zone: tzinfo) -> An
 @cache
 def _templates() -> Environment:
     templates = environment(PackageLoader(__package__, "pages"))
-    templates.globals.update(figure=display.figure)
+    templates.globals.update(figure=display.figure, alarm_words=alarm_words)
     return templates

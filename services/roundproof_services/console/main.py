@@ -37,7 +37,7 @@ def run_console(
         raise BadInput(f"Cannot listen on {listen}: {error.strerror}; change --listen.") from None
     watch = AlarmWatch(ledger)
     watch.start()
-    with listener, monitored(http, lambda: Health(watch.problems(), [])):
+    with listener, monitored(http, lambda: Health(watch.stuck(), watch.problems())):
         address = f"{listen.rpartition(':')[0]}:{listener.getsockname()[1]}"
         logging.getLogger("roundproof.console").info("The console is at http://%s/", address)
         served = ServedLedger(ledger, trust, lambda: watch.board, is_archive)
