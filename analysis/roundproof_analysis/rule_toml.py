@@ -57,7 +57,7 @@ def rules_as_toml(rules: Rules, *, mark_examples: bool = False) -> str:
 
 def setting_text(rules: Rules, path: str, value: object) -> str:
     """A setting's value as in the file, and an amount as money too."""
-    meaning = _as_money(rules, path, value)
+    meaning = as_money(rules, path, value)
     return escaped(_item(value).as_string()) + (f" ({meaning})" if meaning else "")
 
 
@@ -76,7 +76,7 @@ def _fill(
     for name, value in fields.items():
         within = f"{path}.{name}".removeprefix(".")
         notes = ": ".join(
-            filter(None, (_as_money(rules, within, value), _ABOUT_SETTINGS.get(within)))
+            filter(None, (as_money(rules, within, value), _ABOUT_SETTINGS.get(within)))
         )
         if isinstance(value, dict) and path != "currencies":
             tables[name] = within, value
@@ -96,7 +96,7 @@ def _fill(
         table.trivia.indent = f"\n{comment(example)}{comment(_ABOUT_TABLES.get(within, ''))}"
 
 
-def _as_money(rules: Rules, path: str, value: object) -> str | None:
+def as_money(rules: Rules, path: str, value: object) -> str | None:
     if isinstance(value, int) and _AMOUNTS.match(path):
         return in_base_currency(rules, value)
     return None

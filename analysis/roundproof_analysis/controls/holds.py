@@ -1,7 +1,7 @@
 """A pit's holds, read from the entries that its index points to."""
 
 from collections.abc import Iterator
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import NamedTuple
 
 from roundproof_ledger.errors import DamagedIndex
@@ -14,7 +14,8 @@ from roundproof_ledger.store.hold_index import (
 )
 from roundproof_ledger.store.pit_reader import PitReader
 from roundproof_replay.arrivals import arrival_of
-from roundproof_schemas.entries import InstructionEntry, RevisionEntry
+from roundproof_replay.wording import Words
+from roundproof_schemas.entries import EventEntry, InstructionEntry, RevisionEntry
 from roundproof_schemas.instructions import Instruction
 
 
@@ -41,16 +42,26 @@ class HoldView(NamedTuple):
         """What it withholds, or what its release paid."""
         return self.latest.amount if self.status == "released" else self.latest.withheld or 0
 
+    @property
+    def age_seconds(self) -> int:
+        return max(0, int((datetime.now(UTC) - self.began_at).total_seconds()))
+
+    def age(self, say: Words) -> str:
+        hours, minutes = divmod(self.age_seconds // 60, 60)
+        if hours >= 24:
+            return say("age.days", days=hours // 24, hours=hours % 24)
+        return say("age.hours" if hours else "age.minutes", hours=hours, minutes=minutes)
+
 
 def holds_in(reader: PitReader, *, ended_too: bool = False) -> Iterator[HoldView]:
     """Oldest first."""
     rows = (all_holds if ended_too else waiting_holds)(reader.store.sql, reader.pit)
-    return (_view_of(reader, row) for row in rows)
+    return (view_of(reader, row) for row in rows)
 
 
 def find_hold(reader: PitReader, hold_id: str) -> HoldView | None:
     row = hold_row(reader.store.sql, reader.pit, hold_id)
-    return _view_of(reader, row) if row else None
+    return view_of(reader, row) if row else None
 
 
 def holds_of_round(reader: PitReader, round_id: str) -> list[HoldView]:
@@ -77,7 +88,22 @@ def meter_share_in(reader: PitReader, hold: HoldView, before: int) -> MeterShare
     return None
 
 
-def _view_of(reader: PitReader, row: HoldRow) -> HoldView:
+def why_held(reader: PitReader, hold: HoldView, say: Words) -> str:
+    """By the controls under which it began, which need not be those in force."""
+    paid, first = hold.latest, _instruction_at(reader, hold.row, hold.row.begun)
+    cause = reader.entry_at(first.cause)
+    if not (isinstance(cause, EventEntry) and cause.controls):
+        raise DamagedIndex("holds", reader.pit)
+    control_set = reader.control_set_at(cause.controls)
+    if not (hold.is_of_a_win or control_set.lists_operator(paid.operator)):
+        return say("why_held.operator")
+    if (threshold := (control_set.controls.hold_from or {}).get(paid.currency)) is None:
+        return say("why_held.currency", currency=paid.currency)
+    phrase = "why_held.win" if hold.is_of_a_win else "why_held.refund"
+    return say(phrase, threshold=say.money(threshold, paid.currency, hold.decimals))
+
+
+def view_of(reader: PitReader, row: HoldRow) -> HoldView:
     first, latest = (_instruction_at(reader, row, seq) for seq in (row.begun, row.latest))
     if row.status != _status_in(reader, row, latest.instruction):
         raise DamagedIndex("holds", reader.pit)

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from roundproof_analysis.rule_diffs import Change, changes_between
+from roundproof_replay.wording import Words
 from roundproof_schemas.rules import Rules
 from roundproof_schemas.signed.controls import Controls
 
@@ -13,30 +14,26 @@ def control_changes(old: Controls | None, new: Controls) -> list[Change]:
     return changes_between(_settings(old) if old else {}, _settings(new))
 
 
-def warnings_of(controls: Controls, rules: Rules | None) -> Iterator[str]:
+def warnings_of(controls: Controls, rules: Rules | None, say: Words) -> Iterator[str]:
     if (count := sum("controls_published" in each.may for each in controls.officers)) < 3:
-        yield (
-            f"Only {count} officers may sign controls. If one key is lost, they can never be "
-            "changed again. Name three or more."
-        )
-    yield from _about_tables(controls)
+        yield say("control_warning.few_officers", count=count)
+    yield from _about_tables(controls, say)
     if controls.hold_from is None:
-        yield "There is no hold_from, so no win or refund is too large to be paid at once."
+        yield say("control_warning.no_thresholds")
     elif rules and (codes := [code for code in rules.currencies if code not in controls.hold_from]):
-        yield (
-            f"The rules have {', '.join(codes)} and hold_from has no threshold for them, so every "
-            "win and refund in those currencies will be held."
-        )
+        yield say("control_warning.no_threshold", currencies=say("signed.separator").join(codes))
 
 
-def _about_tables(controls: Controls) -> Iterator[str]:
-    if controls.table_keys is None:
-        which = f"Table {', '.join(controls.tables)} has no key" if controls.tables else ""
-        yield f"{which or 'No table has a key'}, so whoever can publish events can close a round."
+def _about_tables(controls: Controls, say: Words) -> Iterator[str]:
+    listed = say("signed.separator").join
+    if controls.table_keys is None and controls.tables:
+        yield say("control_warning.unsigned_tables", tables=listed(controls.tables))
+    elif controls.table_keys is None:
+        yield say("control_warning.unsigned")
     elif controls.tables is None:
-        yield "Rounds may open at any table, and at one without a key only two officers can close."
+        yield say("control_warning.any_table")
     elif keyless := [each for each in controls.tables if each not in controls.table_keys]:
-        yield f"Table {', '.join(keyless)} has no key, so only two officers can close its rounds."
+        yield say("control_warning.keyless_tables", tables=listed(keyless))
 
 
 def _settings(controls: Controls) -> dict[str, Any]:

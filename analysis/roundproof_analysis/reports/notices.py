@@ -13,7 +13,7 @@ from itertools import product
 from typing import NamedTuple
 
 from roundproof_analysis.reports.cut_off import COLUMNS, Crossing, CutOff
-from roundproof_analysis.reports.reported_pit import ReportedPit
+from roundproof_analysis.reports.reported_pit import ReportedPit, currency_in_words
 from roundproof_analysis.reports.scope import Cell, ReportScope
 from roundproof_ledger.recorded import RecordedEvent
 from roundproof_replay.wording import Words
@@ -50,7 +50,10 @@ class _Group:
     def in_words(self, sort: str, say: Words) -> str:
         parts = [say(f"cut_off.{sort}", count=self.events)]
         if paid := sorted(self.paid.items(), key=lambda total: -abs(total[1])):
-            totals = [f"{currency} {amount:,f}" for currency, amount in paid[:CURRENCIES_NAMED]]
+            totals = [
+                f"{currency_in_words(currency, say)} {amount:,f}"
+                for currency, amount in paid[:CURRENCIES_NAMED]
+            ]
             totals += ["…"] * (len(paid) > CURRENCIES_NAMED)
             parts.append(say("cut_off.paid", totals="; ".join(totals)))
         if self.rows > len(self.largest):

@@ -10,9 +10,12 @@ from roundproof_ledger.recorded import RecordedEvent, opening_in
 from roundproof_ledger.sources import Progress
 from roundproof_ledger.store.pit_reader import PitReader
 from roundproof_replay.holds import NOTHING, HeldMoney, HoldAccounts, Posting
+from roundproof_replay.wording import Words
 from roundproof_schemas.display import decimal_of
 from roundproof_schemas.entries import EventEntry, InstructionEntry, JackpotEntry
 from roundproof_schemas.instructions import Instruction
+
+_IN_MINOR_UNITS = " (minor units)"
 
 
 class Unit(NamedTuple):
@@ -96,7 +99,7 @@ class ReportedPit:
 
     def unit(self, currency: str) -> Unit:
         """A refused bet or an adjustment may be in a currency that no rules have named yet."""
-        return self._units.get(currency) or Unit(f"{currency} (minor units)", 0)
+        return self._units.get(currency) or Unit(currency + _IN_MINOR_UNITS, 0)
 
     def unit_of_hold(self, hold_id: str) -> Unit:
         """As when it began, so that it adds up to 0 even if rules name its currency meanwhile."""
@@ -109,6 +112,11 @@ class ReportedPit:
         if entry.rules is None:
             raise MisshapenEntry(self.name, entry.seq, "it names no rules")
         return self.unit(self.reader.rule_set_at(entry.rules).rules.base_currency)
+
+
+def currency_in_words(name: str, say: Words) -> str:
+    code = name.removesuffix(_IN_MINOR_UNITS)
+    return name if code == name else say("report_value.minor_units", currency=code)
 
 
 def is_accepted(recorded: RecordedEvent, *types: str) -> bool:

@@ -2,13 +2,13 @@
 
 import json
 from collections.abc import Iterable, Iterator
-from datetime import UTC, datetime
 from typing import Any
 
 from roundproof_analysis.controls.holds import HoldView
 from roundproof_analysis.controls.review import control_changes, warnings_of
 from roundproof_analysis.controls.toml import threshold_text
 from roundproof_cli.render.terminal import columns
+from roundproof_replay.wording import Words
 from roundproof_schemas.display import money
 from roundproof_schemas.fields import utc_text
 from roundproof_schemas.rules import Rules
@@ -25,7 +25,7 @@ def change_lines(old: Controls | None, new: Controls, rules: Rules | None) -> It
 
 
 def warning_lines(controls: Controls, rules: Rules | None) -> list[str]:
-    return [f"Warning: {each}" for each in warnings_of(controls, rules)]
+    return [f"Warning: {each}" for each in warnings_of(controls, rules, Words())]
 
 
 def _text(path: str, value: object, rules: Rules | None) -> str:
@@ -49,7 +49,7 @@ def hold_fields(hold: HoldView, verdict: str) -> dict[str, Any]:
         "currency": paid.currency,
         "amount": hold.amount,
         "began_at": utc_text(hold.began_at),
-        "age_seconds": _age_seconds(hold),
+        "age_seconds": hold.age_seconds,
         "verdict": verdict,
     }
 
@@ -60,16 +60,5 @@ def hold_lines(holds: Iterable[tuple[HoldView, str]]) -> list[str]:
         paid, of = hold.latest, "win" if hold.is_of_a_win else "refund"
         place = paid.pit, paid.round, f"{paid.operator}/{paid.player}"
         amount = money(hold.amount, paid.currency, hold.decimals)
-        rows.append([hold.row.id, hold.status, _age(hold), *place, of, amount, verdict])
+        rows.append([hold.row.id, hold.status, hold.age(Words()), *place, of, amount, verdict])
     return columns(rows, right=(2, 7))
-
-
-def _age_seconds(hold: HoldView) -> int:
-    return max(0, int((datetime.now(UTC) - hold.began_at).total_seconds()))
-
-
-def _age(hold: HoldView) -> str:
-    hours, minutes = divmod(_age_seconds(hold) // 60, 60)
-    if hours >= 24:
-        return f"{hours // 24} d {hours % 24} h"
-    return f"{hours} h {minutes} min" if hours else f"{minutes} min"

@@ -5,14 +5,16 @@ from collections.abc import Iterator
 from fractions import Fraction
 from typing import Any
 
-from roundproof_analysis.mathematics import odds
 from roundproof_analysis.mathematics.exposure import most_players
 from roundproof_analysis.mathematics.review import Review, percent
 from roundproof_analysis.rule_diffs import rule_changes
+from roundproof_analysis.rule_review import change_warnings, return_changes
 from roundproof_analysis.rule_toml import in_base_currency, setting_text
 from roundproof_cli.render.terminal import columns
+from roundproof_replay.wording import Words
 from roundproof_schemas.display import money
 from roundproof_schemas.rules import Rules
+from roundproof_schemas.signed.controls import Controls
 
 BAR_WIDTH = 30
 
@@ -60,8 +62,8 @@ def review_fields(review: Review, hands_a_day: int) -> dict[str, Any]:
     }
 
 
-def difference_lines(old: Rules | None, new: Rules) -> list[str]:
-    """The settings that change, then the returns that change with them."""
+def difference_lines(old: Rules | None, new: Rules, controls: Controls | None = None) -> list[str]:
+    """The settings that change, the returns that change with them, and any warnings."""
 
     def text(rules: Rules | None, path: str, value: object) -> str:
         return "-" if rules is None or value is None else setting_text(rules, path, value)
@@ -70,13 +72,13 @@ def difference_lines(old: Rules | None, new: Rules) -> list[str]:
         [path, text(old, path, before), text(new, path, after)]
         for path, before, after in rule_changes(old, new)
     ]
-    earlier = _returns(old) if old else {}
     rows += [
-        [name, earlier.get(name, "-"), now]
-        for name, now in _returns(new).items()
-        if now != earlier.get(name)
+        [f"({each.name[0].lower()}{each.name[1:]})", each.before or "-", each.after or "-"]
+        for each in return_changes(old, new, Words())
     ]
-    return columns([["setting", "before", "after"], *rows])
+    warnings = change_warnings(old, new, controls, Words(), as_in_file=True)
+    table = columns([["setting", "before", "after"], *rows])
+    return [*table, *(f"Warning: {each}" for each in warnings)]
 
 
 def show_bar(done: int, total: int) -> None:
@@ -86,15 +88,6 @@ def show_bar(done: int, total: int) -> None:
         print(bar, end="\r" if done < total else "\n", file=sys.stderr, flush=True)
     elif 10 * done // total > 10 * (done - 1) // total:
         print(bar, file=sys.stderr, flush=True)
-
-
-def _returns(rules: Rules) -> dict[str, str]:
-    main = odds.main_game_return(rules)
-    return {
-        "(the Bonus returns)": percent(odds.bonus_return(rules), 2),
-        "(the progressive returns)": percent(odds.progressive_return(rules), 2),
-        "(the main game returns)": percent(main, 2) if main else "not on record",
-    }
 
 
 def _bonus(review: Review) -> Iterator[str]:

@@ -2,12 +2,10 @@
 
 from collections.abc import Iterator
 
-from roundproof_analysis.mathematics.review import review_of
 from roundproof_cli.render.controls import change_lines, warning_lines
 from roundproof_cli.render.rules import difference_lines
 from roundproof_services.amendments.amendments import Trial
 from roundproof_services.amendments.pits import replaces_other_rules
-from roundproof_services.amendments.rates import large_moves
 
 
 def new_terms_lines(trial: Trial) -> Iterator[str]:
@@ -17,15 +15,9 @@ def new_terms_lines(trial: Trial) -> Iterator[str]:
     if event.type == "rules_published":
         which = "has no rules yet, so these start it." if rules is None else "would change so:"
         yield f"Pit {event.pit} {which}"
-        yield from difference_lines(rules, event.rules)
-        yield from (f"Warning: {each}" for each in review_of(event.rules).warnings)
+        yield from difference_lines(rules, event.rules, controls)
         if replaces_other_rules(event.id, trial.rule_set_before):
             yield "WARNING: the rules have changed since this was requested, and it undoes that."
-        if rules:
-            yield from (f"Warning: {each}" for each in large_moves(rules, event.rules))
-        if controls:
-            known = warning_lines(controls, rules)
-            yield from (each for each in warning_lines(controls, event.rules) if each not in known)
     elif event.type == "controls_published":
         if not controls:
             yield (

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator
 from decimal import Decimal
-from fractions import Fraction
 
 from pydantic import ValidationError
 
@@ -12,8 +11,6 @@ from roundproof_schemas.errors import BadInput, Unfinished
 from roundproof_schemas.rules import Rules
 from roundproof_schemas.validation_errors import about_field
 from roundproof_services.amendments.amendments import Amendments, Answer, Trial
-
-LARGE_MOVE = Fraction(1, 10)
 
 
 class RateAmendments(Amendments):
@@ -73,13 +70,3 @@ def notes_on(pit: str, rules: Rules, rates: Rates) -> Iterator[str]:
     if unused := sorted(given - rules.currencies.keys()):
         more = f" and {len(unused) - 5} more" * (len(unused) > 5)
         yield f"Pit {pit} has no {', '.join(unused[:5])}{more}, so those rates are not used."
-
-
-def large_moves(old: Rules, new: Rules) -> Iterator[str]:
-    for code in (code for code in new.currencies if code in old.currencies):
-        before, after = old.currencies[code].multiplier, new.currencies[code].multiplier
-        if abs(move := Fraction(after) / Fraction(before) - 1) > LARGE_MOVE:
-            yield (
-                f"{code} moves by {float(move):+.1%}, from {before} to {after}, which is over 10%. "
-                f"A rate is units of {code} per {new.base_currency}, and not the reverse."
-            )

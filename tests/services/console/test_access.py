@@ -91,4 +91,4 @@ def test_a_report_names_what_crossed_its_edge_only_to_those_who_may_see_it(serve
         assert not re.search("secret|acme|500,0", text("BOLT", ask))
     assert "500000.00" not in text("KIM", "name=revenue&csv=1")
     assert "500000.00" in text("KIM", "name=revenue&csv=1&clock=arrival")
-    assert "clock should be" in text("KIM", "name=revenue&clock=sundial")
+    assert "not one of the choices" in text("KIM", "name=revenue&clock=sundial")

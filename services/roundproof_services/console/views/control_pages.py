@@ -1,26 +1,129 @@
-"""The holds that wait for review."""
+"""The holds that wait for review, and a pit's controls."""
 
+import shlex
+from collections import Counter
+from collections.abc import Iterator
+from functools import partial
 from itertools import islice
+from typing import NamedTuple
 
 from roundproof_analysis.controls.holds import HoldView
+from roundproof_services.console.visible.holds import Source, Waiting
+from roundproof_services.console.visible.pit import VisiblePit
 from roundproof_services.console.visit import Page, Route, Visit
 
 PAGE = 25
+CONTROL_SETS = 10
+
+
+class ReleaseCommands(NamedTuple):
+    """One for each officer. What only they know is left to their shells' variables."""
+
+    first: str
+    second: str
+    needs_brokers: bool
+
+
+class ListedHold(NamedTuple):
+    hold: HoldView
+    why: str | None
+    commands: ReleaseCommands | None
 
 
 def holds(visit: Visit) -> Page:
-    return Page("pits/holds.html", {"holds": longest_waiting(visit, PAGE)})
+    pits = _pits(visit, visit.text("pit"))
+    waiting = sorted(each for pit in pits.values() for each in _waiting(visit, pit))
+    last = max(1, -(-len(waiting) // PAGE))
+    # Holds are released while the page is open, so the one asked for may be gone.
+    number = min(visit.number("page") or 1, last)
+    shown = waiting[(number - 1) * PAGE : number * PAGE]
+    listed = [visit.unless_damaged(partial(_listed, visit, pits[each.pit], each)) for each in shown]
+    values = {
+        "holds": list(filter(None, listed)),
+        "totals": _totals(visit, pits, waiting),
+        "count": len(waiting),
+        "number": number,
+        "last": last,
+    }
+    return Page("pits/holds.html", values)
 
 
 def longest_waiting(visit: Visit, count: int) -> list[HoldView] | None:
-    """In all pits. One with controls and no rules can hold refunds too."""
+    """In all pits. None if damage may hide some, and no other waits."""
+    pits, troubles = _pits(visit, None), len(visit.damage)
+    oldest = sorted(each for pit in pits.values() for each in islice(_waiting(visit, pit), count))
+    views = [
+        visit.unless_damaged(partial(pits[each.pit].holds.view, each)) for each in oldest[:count]
+    ]
+    is_whole = len(visit.damage) == troubles and len(pits) == len(visit.ledger.pit_names())
+    return list(filter(None, views)) or ([] if is_whole else None)
 
-    def read() -> list[HoldView]:
-        pits, operator = visit.ledger.pits(), visit.text("operator")
-        found = (hold for pit in pits for hold in islice(pit.waiting_holds(operator), count))
-        return sorted(found, key=lambda hold: hold.began_at)[:count]
 
-    return visit.unless_damaged(read)
+def controls(visit: Visit) -> Page:
+    pit, before, say = visit.ledger.pit(visit.text("pit")), visit.number("before"), visit.say
+    terms, seqs = pit.terms, list[int]()
+    rules = visit.unless_damaged(terms.rules)
+    # Each set leads to the one before it, so those that are newer than any damage are kept.
+    visit.unless_damaged(lambda: seqs.extend(islice(terms.control_sets(before), CONTROL_SETS + 1)))
+    values = {
+        "pit": pit.name,
+        "rules": rules,
+        "in_force": visit.unless_damaged(lambda: terms.controls_in_force(rules, say)),
+        "changes": [
+            (seq, visit.unless_damaged(partial(terms.change_of_controls, seq, rules, say)))
+            for seq in seqs[:CONTROL_SETS]
+        ],
+        "older": seqs[CONTROL_SETS - 1] if seqs[CONTROL_SETS:] else None,
+    }
+    return Page("pits/controls.html", values)
 
 
-ROUTES = {"/holds": Route(holds, is_live=True)}
+def _pits(visit: Visit, only: str | None) -> dict[str, VisiblePit]:
+    """One with controls and no rules can hold refunds too."""
+    names = [only] if only else visit.ledger.pit_names()
+    pits = (visit.unless_damaged(partial(visit.ledger.pit, name)) for name in names)
+    return {pit.name: pit for pit in pits if pit}
+
+
+def _waiting(visit: Visit, pit: VisiblePit) -> Iterator[Waiting]:
+    operator = visit.ledger.limit.operator_for(visit.text("operator"))
+    for row in pit.holds.rows():
+        if hold := visit.unless_damaged(partial(pit.holds.waiting, row, operator)):
+            yield hold
+
+
+def _totals(
+    visit: Visit, pits: dict[str, VisiblePit], waiting: list[Waiting]
+) -> list[tuple[str, int]]:
+    """As money, with the number of holds. Pits may give one currency different decimals."""
+    rules = {pit: visit.unless_damaged(pits[pit].terms.rules) for pit in {w.pit for w in waiting}}
+    amounts, counts = Counter[tuple[str, int | None]](), Counter[tuple[str, int | None]]()
+    for hold in waiting:
+        currency = its.currencies.get(hold.currency) if (its := rules[hold.pit]) else None
+        unit = hold.currency, currency.decimals if currency else None
+        amounts[unit] += hold.amount
+        counts[unit] += 1
+    return [
+        (visit.say.money(amounts[unit], *unit), counts[unit]) for unit in sorted(counts, key=str)
+    ]
+
+
+def _listed(visit: Visit, pit: VisiblePit, waiting: Waiting) -> ListedHold:
+    hold, source = pit.holds.view(waiting), pit.holds.source()
+    why = visit.unless_damaged(lambda: pit.holds.why(hold, visit.say))
+    return ListedHold(hold, why, _release_commands(hold, source) if source else None)
+
+
+def _release_commands(hold: HoldView, source: Source) -> ReleaseCommands:
+    row, ledger = hold.row, f"--ledger {shlex.quote(str(source.path))}"
+    request = shlex.quote(f"hold-{row.id[:8]}.request")
+    destination = '--kafka "$BROKERS"' if source.follows_kafka else ledger
+    return ReleaseCommands(
+        f'roundproof holds release {shlex.join([row.id, "--pit", row.pit])} --reason "$REASON" '
+        f'--key "$KEY" --approved-by "$APPROVER" --out {request} {ledger}',
+        f'roundproof approve {request} --key "$KEY" {destination}',
+        source.follows_kafka,
+    )
+
+
+ROUTES = {"/holds": Route(holds, is_live=True), "/controls": Route(controls)}

@@ -1,24 +1,76 @@
-"""A pit's jackpot, with its awards and adjustments, and its rule sets."""
+"""A pit's jackpot, with what moved it, and its rule sets."""
 
+from datetime import timedelta
+from functools import partial
+
+from roundproof_replay.periods import Period
+from roundproof_services.console.visible.jackpot import Movement, VisibleJackpot
 from roundproof_services.console.visit import Page, Route, Visit
 
 PAGE = 25
+MOST_READ = 200
+"""For one page, of which many may be voids that moved nothing."""
+RULE_SETS = 10
+"""Few, since the return of a progressive bet that is new takes a while to work out."""
+RANGES = {"hour": 1, "day": 24, "week": 7 * 24, "month": 30 * 24, "all": None}
+"""In hours."""
 
 
 def jackpot(visit: Visit) -> Page:
     pit = visit.ledger.pit(visit.text("pit"))
-    moves = list(pit.movements(visit.number("before"), PAGE + 1, visit.say))
-    values = {"pit": pit.name, "meter": pit.meter(), "chart": pit.chart(), "moves": moves[:PAGE]}
-    return Page(
-        "pits/jackpot.html", values | {"older": moves[PAGE - 1].seq if moves[PAGE:] else None}
-    )
+    chosen, period = _range(visit, pit.jackpot)
+    moves, older = _movements(visit, pit.jackpot, period)
+    values = {
+        "pit": pit.name,
+        "has_rules": pit.has_rules,
+        "meter": visit.unless_damaged(pit.meter),
+        "ranges": list(RANGES),
+        "chosen": chosen,
+        "chart": visit.unless_damaged(lambda: pit.jackpot.chart(period, with_marks=True)),
+        "moves": moves,
+        "older": older,
+    }
+    return Page("pits/jackpot.html", values)
 
 
 def rules(visit: Visit) -> Page:
-    pit = visit.ledger.pit(visit.text("pit"))
-    sets = list(pit.publications(visit.number("before"), PAGE + 1, visit.say))
-    older = sets[PAGE - 1].seq if sets[PAGE:] else None
-    return Page("pits/rules.html", {"pit": pit.name, "sets": sets[:PAGE], "older": older})
+    pit, before, say = visit.ledger.pit(visit.text("pit")), visit.number("before"), visit.say
+    seqs, terms = pit.terms.rule_sets(before, RULE_SETS + 1), pit.terms
+    values = {
+        "pit": pit.name,
+        "has_rules": pit.has_rules,
+        "in_force": None if before else visit.unless_damaged(lambda: terms.rules_in_force(say)),
+        "changes": [
+            (seq, visit.unless_damaged(partial(terms.change_of_rules, seq, say)))
+            for seq in seqs[:RULE_SETS]
+        ],
+        "older": seqs[RULE_SETS - 1] if seqs[RULE_SETS:] else None,
+    }
+    return Page("pits/rules.html", values)
 
 
-ROUTES = {"/jackpot": Route(jackpot), "/rules": Route(rules)}
+def _range(visit: Visit, jackpot: VisibleJackpot) -> tuple[str | None, Period]:
+    """Dates that were typed come before a range that was chosen."""
+    chosen, period = visit.fields.choice("range", RANGES) or "all", visit.fields.period()
+    if period.is_bounded:
+        return None, period
+    hours = RANGES[chosen]
+    return chosen, jackpot.last(timedelta(hours=hours)) if hours else period
+
+
+def _movements(
+    visit: Visit, jackpot: VisibleJackpot, period: Period
+) -> tuple[list[tuple[int, Movement | None]], int | None]:
+    """A page of them, with None for a damaged one, and where the next page starts."""
+    span, before = jackpot.span(period), visit.number("before")
+    seqs = jackpot.movements(range(span.start, min(span.stop, before or span.stop)), MOST_READ + 1)
+    moves: list[tuple[int, Movement | None]] = []
+    for count, seq in enumerate(seqs):
+        if len(moves) == PAGE or count == MOST_READ:
+            return moves, seqs[count - 1]
+        if visit.unless_damaged(partial(jackpot.is_listed, seq)) is not False:
+            moves.append((seq, visit.unless_damaged(partial(jackpot.movement, seq, visit.say))))
+    return moves, None
+
+
+ROUTES = {"/jackpot": Route(jackpot, is_live=True), "/rules": Route(rules)}

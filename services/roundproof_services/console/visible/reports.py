@@ -1,12 +1,14 @@
 """A report's rows under a limit. It goes by their columns, so a new report is limited too."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 
 from roundproof_analysis.reports import Report, make_report
 from roundproof_analysis.reports.scope import Cell, Row
 from roundproof_ledger.store.store import Store
 from roundproof_replay.periods import Clock, Period
+from roundproof_schemas.errors import Tampered
 from roundproof_services.console.problems import Forbidden
 from roundproof_services.console.visible.limit import Limit
 
@@ -14,6 +16,16 @@ from roundproof_services.console.visible.limit import Limit
 class VisibleReports:
     def __init__(self, store: Store, limit: Limit) -> None:
         self._store, self._limit = store, limit
+
+    def operators(self) -> list[str]:
+        """Those that have been sent an instruction. A report says which pit is damaged."""
+        if self._limit.operator:
+            return [self._limit.operator]
+        found: set[str] = set()
+        for pit in self._store.pits():
+            with suppress(Tampered):
+                found.update(head.wallet_seqs if (head := self._store.head(pit)) else ())
+        return sorted(found)
 
     def make(
         self, name: str, period: Period, pit: str | None, operator: str | None, clock: Clock

@@ -1,0 +1,1 @@
+"""A jackpot's past: its meter over time, and what moved it."""
