@@ -95,6 +95,7 @@ services:
   console:
     <<: *service
     profiles: [console] # Set CONSOLE_TOKEN first: it is the password at http://localhost:8080/.
+    # Players' links end when it restarts, unless you add `--link-secret`.
     command: [console, --ledger, /data/archive.ledger, --listen, "0.0.0.0:8080", --users, /etc/users.toml]
     environment:
       <<: *environment

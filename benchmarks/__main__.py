@@ -10,6 +10,7 @@ from benchmarks import (
     history,
     http_api,
     latency,
+    open_page,
     reconciling,
     releases,
     republishing,
@@ -40,6 +41,7 @@ BENCHMARKS = {
         reconciling.reconcile,
         alarms.alarms,
         http_api.http_api,
+        open_page.open_page,
     )
 }
 
