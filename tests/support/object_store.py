@@ -60,11 +60,18 @@ def _has_bucket(ports):
     folder = f"http://127.0.0.1:{ports['filer.port']}/buckets/{BUCKET}/"
     with suppress(OSError):
         direct.open(urllib.request.Request(folder, method="POST"), timeout=5).close()
-    settings = {name.lower(): value for name, value in settings_for(ports["s3.port"]).items()}
-    client = {"allow_http": True}
-    store = S3Store(BUCKET, config=settings, client_options=client, retry_config={"max_retries": 0})
+    store = S3Store(
+        BUCKET,
+        endpoint=f"http://127.0.0.1:{ports['s3.port']}",
+        region="us-east-1",
+        access_key_id=CREDENTIALS["AWS_ACCESS_KEY_ID"],
+        secret_access_key=CREDENTIALS["AWS_SECRET_ACCESS_KEY"],
+        client_options={"allow_http": True},
+        retry_config={"max_retries": 0},
+    )
     with suppress(BaseError, FileNotFoundError):
-        return bool(store.put("ready", b"yes"))
+        # One of its first writes waits some 20 seconds for storage, which no test should meet.
+        return all(store.put(f"ready/{number}", b"yes") for number in range(3))
     return False
 
 

@@ -19,7 +19,7 @@ def rough_night(rounds=120):
     mishaps = "--retries", "--late-bets", "--mis-scans", "--voids", "--adjustments"
     chances = [word for mishap in mishaps for word in (mishap, 0.05)]
     events = run("simulate", "--rounds", rounds, "--controls", *chances).raw.splitlines()
-    resolutions = [event for event in events if b'"hold_resolved"' in event]
+    resolutions = [event for event in events if b'"type":"hold_resolved"' in event]
     return tuple(event for event in events[:-15] if event not in resolutions[1::2])
 
 

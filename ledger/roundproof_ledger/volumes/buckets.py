@@ -25,6 +25,8 @@ except ImportError:
 
 PATIENCE = timedelta(seconds=15)
 """For an answer, or for more of one. A long transfer that is moving has no limit to speak of."""
+UPLOAD_PATIENCE = timedelta(minutes=2)
+"""The wait for an answer includes the time that the request takes to send."""
 _ENDPOINTS = "AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL", "AWS_ENDPOINT"
 _ADDRESS = re.compile(r"([a-z0-9][a-z0-9._-]+)((?:/[\w!.*'()=@+,:-]+)*)/*", re.ASCII)
 
@@ -36,21 +38,9 @@ class Bucket:
         if not parts or {".", ".."} & set(parts[2].split("/")):
             raise BadInput(f"s3://{address} is not of the form s3://bucket/prefix.")
         self.url = f"s3://{parts[1]}{parts[2]}"
-        endpoint = next(filter(None, map(os.environ.get, _ENDPOINTS)), "")
-        try:
-            self._store = S3Store(
-                parts[1],
-                prefix=parts[2].strip("/") or None,
-                checksum_algorithm="SHA256",  # Object Lock refuses a write without a checksum.
-                client_options={
-                    "allow_http": endpoint.startswith("http://"),
-                    "read_timeout": PATIENCE,
-                    "timeout": timedelta(hours=1),
-                },
-                retry_config={"max_retries": 3, "retry_timeout": PATIENCE},
-            )
-        except (BaseError, ValueError) as error:
-            raise BadInput(f"The AWS settings are wrong: {_cause_of(error)}.") from None
+        bucket, prefix = parts[1], parts[2].strip("/") or None
+        self._store = _client(bucket, prefix, PATIENCE)
+        self._uploads = _client(bucket, prefix, UPLOAD_PATIENCE)
 
     def prepare(self) -> None:
         pass
@@ -90,7 +80,7 @@ class Bucket:
         try:
             with self._plain_errors():
                 try:
-                    self._store.put(name, content, mode="create", use_multipart=False)
+                    self._uploads.put(name, content, mode="create", use_multipart=False)
                 except (AlreadyExistsError, PreconditionError):
                     return False
         except FileNotFoundError:
@@ -100,19 +90,43 @@ class Bucket:
     def _no_bucket(self) -> StoreAway:
         return StoreAway(f"The bucket of {self.url} does not exist.")
 
+    def _refused(self) -> StoreAway:
+        return StoreAway(
+            f"{self.url} refused access: check AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY and "
+            "what they may do."
+        )
+
     @contextmanager
     def _plain_errors(self) -> Iterator[None]:
         try:
             yield
         except (PermissionDeniedError, UnauthenticatedError) as error:
-            raise StoreAway(
-                f"{self.url} refused access: check AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY and "
-                "what they may do."
-            ) from error
+            raise self._refused() from error
         except BaseError as error:
             if "NoSuchBucket" in str(error):
                 raise self._no_bucket() from None
+            if "status code: 403" in str(error):  # A listing has no error class for it.
+                raise self._refused() from error
             raise StoreAway(f"{self.url} cannot be reached: {_cause_of(error)}.") from error
+
+
+def _client(bucket: str, prefix: str | None, patience: timedelta) -> S3Store:
+    endpoint = next(filter(None, map(os.environ.get, _ENDPOINTS)), "")
+    try:
+        return S3Store(
+            bucket,
+            prefix=prefix,
+            config={"endpoint": endpoint} if endpoint else None,
+            checksum_algorithm="SHA256",  # Object Lock refuses a write without a checksum.
+            client_options={
+                "allow_http": endpoint.startswith("http://"),
+                "read_timeout": patience,
+                "timeout": timedelta(hours=1),
+            },
+            retry_config={"max_retries": 3, "retry_timeout": PATIENCE},
+        )
+    except (BaseError, ValueError) as error:
+        raise BadInput(f"The AWS settings are wrong: {_cause_of(error)}.") from None
 
 
 def _cause_of(error: Exception) -> str:

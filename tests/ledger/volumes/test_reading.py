@@ -151,5 +151,5 @@ def test_a_round_is_fetched_by_ranges(tmp_path, bucket, relay):
     relay.forget()
     run("export", "entries", "--ledger", bucket)
     assert for_a_round < relay.fetched_bytes / 8
-    verified = run("verify", round_id, "--ledger", bucket, "--trust", shelved.verifier)
+    verified = run("replay", round_id, "--ledger", bucket, "--trust", shelved.verifier)
     assert "audit.example" in verified.out
