@@ -57,7 +57,7 @@ class Night(Site):
         self._timing = timing
         self._flaws = flaws
         self._is_over = threading.Event()
-        self._roots = ROOTS if controlled else ()
+        self.options = ROOTS if controlled else ()
         self._vaults = Vaults(PARTITIONS)
         mishaps = Mishaps(0.01, 0.03, 0.05, voids=0.02, adjustments=0.02)
         events = simulate(Plan(seed, None, PITS, 1, mishaps=mishaps, controlled=controlled))
@@ -86,7 +86,7 @@ class Night(Site):
         env = os.environ | {"FLAWS": self._flaws}
         for name in names:
             self.on_duty[name] = self.start(
-                name, *route, *self._roots, command=FAULTY, timing=self._timing, env=env
+                name, *route, *self.options, command=FAULTY, timing=self._timing, env=env
             )
         return self.on_duty[names[-1]]
 

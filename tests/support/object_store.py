@@ -76,7 +76,10 @@ def _has_bucket(ports):
 
 
 class Relay(socketserver.ThreadingTCPServer):
-    """`on_request` is called with each request's method and path before the store sees it."""
+    """`on_request` is called with each request's method and path before the store sees it.
+
+    If it gives True, the store gets the request without the end of its body, and is cut off.
+    """
 
     daemon_threads = True
 
@@ -116,10 +119,17 @@ class _Passing(socketserver.BaseRequestHandler):
             while (data := self.request.recv(1 << 16)) and not relay.is_away:
                 if line := re.match(rb"(GET|PUT|HEAD|POST|DELETE) (\S+) HTTP/1.1\r\n", data):
                     relay.requests.append(request := (line[1].decode(), unquote(line[2].decode())))
-                    relay.on_request(*request)
+                    if relay.on_request(*request):
+                        store.sendall(self._cut_short(data))
+                        break
                     time.sleep(relay.delay)
                 store.sendall(data)
             store.shutdown(socket.SHUT_RDWR)
+
+    def _cut_short(self, data):
+        while not data.partition(b"\r\n\r\n")[2] and (more := self.request.recv(1 << 16)):
+            data += more
+        return data[:-1]
 
     def _answer(self, store):
         with suppress(OSError):

@@ -181,11 +181,17 @@ class Site:
     def reader(self, name):
         return TopicReader(self.cluster, *find_topics(self.cluster, name), "oldest")
 
+    def decided_events(self):
+        with self.reader(self.cluster.events) as reader:
+            return [record.value for records in reader.until_now() for record in records]
+
+    def audit(self):
+        return run("audit", *self.source, "--json").json
+
     def judge(self, read_wallet=None):
         """Each pit's instructions are those of `settle`, byte for byte, and the ledger audits."""
         self.wait_until_settled()
-        with self.reader(self.cluster.events) as reader:
-            events = [record.value for records in reader.until_now() for record in records]
+        events = self.decided_events()
         assert set(events) >= set(self.events)
         ledger = settled(self.folder, events, f"expected-{len(events)}")
         expected = by_pit(run("export", "wallet", "--ledger", ledger).raw)
@@ -197,6 +203,6 @@ class Site:
 
         if by_pit(wait_for(wallet, "the wallet's instructions", 15)) != expected:
             raise AssertionError("the wallet's instructions are not those of `settle`")
-        audit = run("audit", *self.source, "--json").json  # It also finds any gap in `seq`.
+        audit = self.audit()  # It also finds any gap in `seq`.
         assert (audit["verdict"], audit["events"]) == ("verified", len(events))
         return len(events), count
