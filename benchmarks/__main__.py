@@ -16,6 +16,7 @@ from benchmarks import (
     republishing,
     restoring,
     throughput,
+    volumes,
 )
 from benchmarks.data import Data
 
@@ -42,6 +43,8 @@ BENCHMARKS = {
         alarms.alarms,
         http_api.http_api,
         open_page.open_page,
+        volumes.volume_size,
+        volumes.replay_from_s3,
     )
 }
 

@@ -1,6 +1,7 @@
 """A real S3 server on loopback, and a relay before it that counts, delays or cuts off requests."""
 
 import json
+import os
 import re
 import socket
 import socketserver
@@ -100,6 +101,12 @@ class Relay(socketserver.ThreadingTCPServer):
         self.is_away = True
         self.shutdown()
         self.server_close()
+
+    def take_over_environment(self):
+        """Outside pytest: nothing that this process starts may reach anyone's real bucket."""
+        for name in [name for name in os.environ if name.startswith("AWS_")]:
+            del os.environ[name]
+        os.environ.update(self.settings)
 
     def forget(self):
         self.requests = []
