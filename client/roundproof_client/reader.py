@@ -2,7 +2,8 @@
 
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from typing import Any, Literal, NamedTuple, Self
+from contextlib import suppress
+from typing import Any, Literal, NamedTuple, Self, TypeVar
 
 from kafka import TopicPartition
 from kafka.errors import OffsetOutOfRangeError
@@ -15,6 +16,8 @@ from roundproof_schemas.errors import Unfinished, Unsafe
 
 FIRST_WINDOW = 64
 WINDOW_GROWTH = 4
+TRIMS_OUTRUN = 3
+Found = TypeVar("Found")
 
 
 class Record(NamedTuple):
@@ -24,6 +27,10 @@ class Record(NamedTuple):
     value: bytes
     timestamp: int = -1
     headers: Headers = ()
+
+
+class Trimmed(Unsafe):
+    """What was asked for lies before a partition's first record."""
 
 
 class TopicReader:
@@ -38,7 +45,7 @@ class TopicReader:
         uncommitted_too: bool = False,
     ) -> None:
         self._cluster = cluster
-        self._topic = topic.name
+        self._topic = topic
         self._partitions: list[TopicPartition] = []
         self._consumer = consumer = committed_consumer(cluster, uncommitted_too=uncommitted_too)
         try:
@@ -62,11 +69,11 @@ class TopicReader:
         self._consumer.close(autocommit=False, timeout_ms=1000)
 
     def seek(self, partition: int, offset: int) -> None:
-        self._consumer.seek(TopicPartition(self._topic, partition), offset)
+        self._consumer.seek(TopicPartition(self._topic.name, partition), offset)
 
     def drop(self, partition: int) -> None:
         """Read no more of this partition."""
-        self._consumer.pause(TopicPartition(self._topic, partition))
+        self._consumer.pause(TopicPartition(self._topic.name, partition))
         self._partitions = [each for each in self._partitions if each.partition != partition]
 
     def starts(self) -> dict[int, int]:
@@ -83,15 +90,17 @@ class TopicReader:
                 for each in self._partitions
             }
 
+    def overtaken(self) -> dict[int, int]:
+        """The log start of each partition in which that has passed this reader."""
+        positions = self.positions()
+        return {at: start for at, start in sorted(self.starts().items()) if positions[at] < start}
+
     def poll(self, seconds: float = 0.2, at_most: int | None = None) -> list[Record]:
         with plain_errors(self._cluster):
             try:
                 fetched = self._consumer.poll(timeout_ms=int(seconds * 1000), max_records=at_most)
             except OffsetOutOfRangeError as error:
-                raise Unsafe(
-                    f"The topic {self._topic} no longer holds records that should be there "
-                    f"({error}); fill new topics with `roundproof restore`."
-                ) from None
+                raise self._out_of_range(error) from None
         return [
             Record(
                 each.partition,
@@ -132,7 +141,12 @@ class TopicReader:
         starts, unread, window = self.starts(), self.ends(), FIRST_WINDOW
         while unread:
             spans = {at: range(max(starts[at], end - window), end) for at, end in unread.items()}
-            yield from self.between(spans)
+            try:
+                yield from self.between(spans)
+            except Trimmed:  # Just now. The same stretches come again, or what is left of them.
+                self._assign(unread)
+                starts = self.starts()
+                continue
             unread = {
                 at: span.start
                 for at, span in spans.items()
@@ -154,13 +168,23 @@ class TopicReader:
 
     def offset_at(self, partition: int, timestamp: int) -> int:
         """No committed record before this offset is stamped so late."""
-        place, end = TopicPartition(self._topic, partition), self.span(partition).stop
+        place, end = TopicPartition(self._topic.name, partition), self.span(partition).stop
         with plain_errors(self._cluster):
             found = self._consumer.offsets_for_times({place: max(0, timestamp)})[place]
         return int(found.offset) if found else end
 
+    def _out_of_range(self, error: OffsetOutOfRangeError) -> Unsafe:
+        from roundproof_client.trimmed.notes import trimmed_away  # It needs TopicReader.
+
+        for partition in self.overtaken():
+            return trimmed_away(self._cluster, self._topic, partition)
+        return Unsafe(
+            f"The topic {self._topic.name} no longer holds records that should be there "
+            f"({error}); fill new topics with `roundproof restore`."
+        )
+
     def _assign(self, numbers: Iterable[int]) -> None:
-        self._partitions = [TopicPartition(self._topic, number) for number in numbers]
+        self._partitions = [TopicPartition(self._topic.name, number) for number in numbers]
         self._consumer.assign(self._partitions)
         self._consumer.resume(*self._partitions)
 
@@ -191,11 +215,23 @@ class TopicReader:
 def first_records(
     cluster: Cluster, topic: Topic, *, uncommitted_too: bool = False
 ) -> dict[int, Record]:
-    """Of each partition that has one."""
-    firsts: dict[int, Record] = {}
-    with TopicReader(cluster, topic, "oldest", uncommitted_too=uncommitted_too) as reader:
-        for records in reader.until_now(at_most=1):
-            for record in records:
-                if firsts.setdefault(record.partition, record) is record:
-                    reader.drop(record.partition)
-    return firsts
+    """Of each partition that has one. After a trim, it is not the first that was written."""
+
+    def read() -> dict[int, Record]:
+        firsts: dict[int, Record] = {}
+        with TopicReader(cluster, topic, "oldest", uncommitted_too=uncommitted_too) as reader:
+            for records in reader.until_now(at_most=1):
+                for record in records:
+                    if firsts.setdefault(record.partition, record) is record:
+                        reader.drop(record.partition)
+        return firsts
+
+    return despite_trims(read)
+
+
+def despite_trims(read: Callable[[], Found]) -> Found:
+    """For a read that starts by asking where the log starts, which a trim may then move."""
+    for _ in range(TRIMS_OUTRUN):
+        with suppress(Trimmed):
+            return read()
+    return read()

@@ -4,8 +4,8 @@ import time
 from dataclasses import dataclass
 from typing import Any
 
-from kafka import KafkaAdminClient
-from kafka.admin import ConfigResource, ConfigResourceType
+from kafka import KafkaAdminClient, TopicPartition
+from kafka.admin import ConfigResource, ConfigResourceType, OffsetSpec
 from kafka.errors import TopicAlreadyExistsError, UnknownTopicOrPartitionError, for_code
 
 from roundproof_client.connection.clients import PATIENCE_SECONDS, admin
@@ -51,22 +51,34 @@ def create_topics(
         replication = replication or min(3, brokers)
         if replication > brokers:
             raise BadInput(f"Replication {replication} needs as many brokers; there are {brokers}.")
-        durable = {
-            "min.insync.replicas": str(max(1, replication - 1)),
-            "unclean.leader.election.enable": "false",
-        }
         missing = {
-            name: {
-                "num_partitions": partitions,
-                "replication_factor": replication,
-                "configs": settings | durable,
-            }
+            name: _shape(partitions, replication, settings)
             for name, settings in topic_settings(cluster).items()
             if name not in existing and name != except_for
         }
         if missing:
             _create(client, missing)
         return list(missing)
+
+
+def create_beside(cluster: Cluster, other: Topic, name: str, settings: dict[str, str]) -> Topic:
+    """With the other's partitions and replication, unless it exists by now."""
+    with admin(cluster) as client:
+        _create(client, {name: _shape(other.partitions, other.replication, settings)})
+        return _describe(client, [name])[name]
+
+
+def topic_if_any(cluster: Cluster, name: str) -> Topic | None:
+    with admin(cluster) as client:
+        return _describe(client, [name]).get(name)
+
+
+def log_starts(cluster: Cluster, topic: Topic) -> dict[int, int]:
+    """By partition: the first offset that has not been deleted."""
+    wanted = {TopicPartition(topic.name, at): OffsetSpec.EARLIEST for at in range(topic.partitions)}
+    with admin(cluster) as client:
+        found = client.list_partition_offsets(wanted)
+    return dict(sorted((each.partition, start.offset) for each, start in found.items()))
 
 
 def existing_topics(cluster: Cluster) -> dict[str, Topic]:
@@ -121,6 +133,15 @@ def _agreed_partitions(existing: dict[str, Topic], wanted: int | None) -> int:
                 "all four topics need the same count, and only a restore changes it."
             )
     return wanted or DEFAULT_PARTITIONS
+
+
+def _shape(partitions: int, replication: int, settings: dict[str, str]) -> dict[str, Any]:
+    durable = {
+        "min.insync.replicas": str(max(1, replication - 1)),
+        "unclean.leader.election.enable": "false",
+    }
+    shape = {"num_partitions": partitions, "replication_factor": replication}
+    return shape | {"configs": settings | durable}
 
 
 def _create(client: KafkaAdminClient, topics: dict[str, Any]) -> None:
