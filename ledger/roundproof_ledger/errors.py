@@ -53,6 +53,14 @@ class DamagedIndex(Tampered):
         super().__init__(None, None, f"The ledger file's index `{table}`{of_pit} is damaged.")
 
 
+class NotFetched(Tampered):
+    """It is in volumes, and its reader may not wait. Where that is not expected, it is damage."""
+
+    def __init__(self, pit: str, seq: int) -> None:
+        super().__init__(pit, seq, "is missing")
+        self.place = pit, seq
+
+
 class FileChanged(Unfinished):
     """What was read may be a mix of old and new pages. Reading it again can succeed."""
 
@@ -73,6 +81,14 @@ class VolumeMissing(VolumeTrouble, Unfinished):
 class VolumeDamaged(VolumeTrouble, Tampered):
     def __init__(self, url: str, problem: str) -> None:
         super().__init__(None, None, f"{url} {problem}.")
+
+
+class OtherHistory(VolumeDamaged):
+    """The volume and the file are each sound, and they differ."""
+
+    def __init__(self, url: str) -> None:
+        super().__init__(url, "is of another history than the local file")
+        self.url = url
 
 
 class UntrustedVolume(VolumeTrouble, Unfinished):

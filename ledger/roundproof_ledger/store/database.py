@@ -17,12 +17,13 @@ from roundproof_ledger.errors import (
     NotSqlite,
     UnknownVersion,
 )
-from roundproof_ledger.store import bookmarks, hold_index
+from roundproof_ledger.store import bookmarks, hold_index, hour_index
 from roundproof_schemas.errors import BadInput, RoundproofError, Tampered, Unfinished
 
 APPLICATION_ID = int.from_bytes(b"RPLG")
 FILE_VERSION = 1
 PAGE_BYTES = 16_384
+QUICKLY_COPIED_PAGES = 2048
 LOCK_SECONDS = 2
 ROWS_PER_INSERT = 100
 
@@ -57,7 +58,11 @@ CREATE TABLE positions (
     seq INTEGER NOT NULL
 );
 """
-_LATER_TABLES = {"holds": hold_index.TABLE, "volumes": (bookmarks.TABLE,)}
+_LATER_TABLES = {
+    "holds": hold_index.TABLE,
+    "hours": hour_index.TABLE,
+    "volumes": (bookmarks.TABLE,),
+}
 """Each is made when it is first needed."""
 
 
@@ -115,16 +120,18 @@ def is_being_written(path: Path) -> bool:
 
 
 def give_back_space(connection: sqlite3.Connection) -> None:
-    """Between transactions. SQLite reuses free pages, so it is worth it only if most are free."""
+    """Between transactions. It copies all that is left, and SQLite would reuse the free pages."""
     free, pages = (
         connection.execute(f"PRAGMA {name}").fetchone()[0]
         for name in ("freelist_count", "page_count")
     )
-    if free > pages // 2:
-        connection.executescript(
-            "VACUUM; PRAGMA busy_timeout = 0; PRAGMA wal_checkpoint(TRUNCATE);"
-            f"PRAGMA busy_timeout = {LOCK_SECONDS * 1000}"
-        )
+    left = pages - free
+    if free > (left // 4 if left <= QUICKLY_COPIED_PAGES else left * 16):
+        connection.execute("VACUUM")
+    connection.executescript(
+        "PRAGMA busy_timeout = 0; PRAGMA wal_checkpoint(TRUNCATE);"
+        f"PRAGMA busy_timeout = {LOCK_SECONDS * 1000}"
+    )
 
 
 def open_scratch() -> sqlite3.Connection:
@@ -207,7 +214,10 @@ def _open(path: Path, options: str) -> sqlite3.Connection:
     if path.is_dir():
         raise BadInput(f"{path} is a folder, not a ledger file.")
     uri = f"{uri_of(path.resolve())}?{options}"
-    connection = sqlite3.connect(uri, uri=True, isolation_level=None, timeout=LOCK_SECONDS)
+    # One thread uses it at a time, but a worker lends it to another for a long commit.
+    connection = sqlite3.connect(
+        uri, uri=True, isolation_level=None, timeout=LOCK_SECONDS, check_same_thread=False
+    )
     try:
         _check_it_is_ours(connection, path)
     except BaseException:

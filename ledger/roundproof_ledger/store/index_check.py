@@ -13,11 +13,14 @@ from msgspec.msgpack import encode
 
 from roundproof_ledger.codec import checked_entry, salt_of, secret_in
 from roundproof_ledger.errors import DamagedIndex
+from roundproof_ledger.steps import Steps
 from roundproof_ledger.store import database
 from roundproof_ledger.store.bookmarks import has_bookmarks
 from roundproof_ledger.store.checksums import Checksums, Key
 from roundproof_ledger.store.copying import copy_entry
 from roundproof_ledger.store.hold_index import has_holds, own_holds, waiting_holds
+from roundproof_ledger.store.hour_check import HourCheck
+from roundproof_ledger.store.hour_index import has_hours
 from roundproof_ledger.store.reader import LedgerReader
 from roundproof_ledger.store.search_index import Indexer, Row
 from roundproof_ledger.store.store import ROWS_PER_SAVE, Store
@@ -60,8 +63,9 @@ class RebuiltIndexes(Store):
         if checked.is_searchable:
             self.sql.execute("INSERT INTO flags VALUES ('searchable')")
             self._indexer = Indexer(self.opening)
+        self._hours = HourCheck(self, checked) if has_hours(checked.sql) else None
 
-    def skip_volumes(self, pit: str) -> Iterator[None]:
+    def skip_volumes(self, pit: str) -> Steps:
         """Start where the checked file's volumes end, if it has let go of entries."""
         if older := self._checked.volumes_of(pit):
             from roundproof_ledger.store.letting_go import take_up  # Few files need volumes.
@@ -81,6 +85,8 @@ class RebuiltIndexes(Store):
                 yield None if encode(pair[0]) == encode(pair[1]) else Difference(name, *pair)
         if self._indexer:
             yield from self._compare_lookups(pit)
+        if isinstance(self._hours, HourCheck):
+            yield from (rows and Difference("hours", *rows) for rows in self._hours.compare(pit))
 
     def _save_entries(self, rows: list[tuple[str, int, bytes]]) -> None:
         pass
@@ -132,6 +138,7 @@ def every_pit_named(store: LedgerReader) -> list[str]:
     """In any table: rows that wait for a pit which has no entries yet are wrong too."""
     tables = [*_TABLES_OF_PITS, *["holds"] * has_holds(store.sql)]
     tables += ["volumes"] * has_bookmarks(store.sql)
+    tables += ["hours", "hours_filed"] * has_hours(store.sql)
     return sorted({pit for table in tables for pit in store.pits(table)})
 
 
@@ -140,7 +147,7 @@ def check_definitions(store: LedgerReader) -> None:
     database.check_foreign_indexes(store.sql)
 
 
-def full_check(store: Store) -> Iterator[None]:
+def full_check(store: Store) -> Steps:
     """Every hash and index, in short steps. Unlike an audit, it decides nothing again."""
     check_definitions(store)
     for pit in every_pit_named(store):
@@ -151,7 +158,7 @@ def full_check(store: Store) -> Iterator[None]:
             for difference in rebuilt.compare(pit):
                 if difference:
                     raise DamagedIndex(difference.name, pit)
-                yield
+                yield None
     for position in store.positions().values():
         store.data(position.pit, position.seq)
 

@@ -5,18 +5,22 @@ event that names an old round causes a fetch. It keeps the id of every round, si
 round is new" would pay twice. Both go in short steps, inside the store's open transaction.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, islice
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
+from itertools import chain, islice, pairwise
 from typing import NamedTuple, Self, TypeVar
 
-from roundproof_ledger.errors import VolumeDamaged
+from roundproof_ledger.errors import DamagedIndex, OtherHistory, VolumeDamaged
 from roundproof_ledger.proofs.tree import Tree
+from roundproof_ledger.steps import Steps, fetched
 from roundproof_ledger.store import database
-from roundproof_ledger.store.head import LOWEST_STORED_LEVEL
+from roundproof_ledger.store.head import LOWEST_STORED_LEVEL, Head
 from roundproof_ledger.store.hold_index import HoldRow, put_hold
+from roundproof_ledger.store.hour_index import forget_hours
 from roundproof_ledger.store.store import Store
 from roundproof_ledger.volumes.pit_volumes import PitVolumes
 from roundproof_ledger.volumes.tables import Row
+from roundproof_ledger.volumes.whole_tables import table_in_pages
 from roundproof_schemas.errors import BrokenInvariant
 
 ROWS_PER_STEP = 1000
@@ -35,53 +39,59 @@ class Handover(NamedTuple):
         return cls(older, older.root(older.last), frozenset(seq for seq, _ in older.pinned()))
 
 
+def check_same_history(store: Store, head: Head, handover: Handover) -> None:
+    """Of volumes that end among the entries that the file holds."""
+    tree, last = Tree(store, head.pit), handover.older.last
+    if (own := tree.root(last)) != handover.root:
+        if not tree.extends(last, own, head.size, head.root):
+            raise DamagedIndex("nodes", head.pit)
+        raise OtherHistory(handover.older.url)
+
+
 def let_go(store: Store, handover: Handover) -> Iterator[None]:
-    """The caller must trust the volumes' signer. Nothing changes unless they hold these entries."""
-    older, root, pinned = handover
+    """The caller must trust the volumes' signer. Nothing changes unless they hold these entries.
+
+    The store may be read and appended to between its steps, but not committed.
+    """
+    older, kept = handover.older, set(handover.pinned)
     pit, last, before = older.pit, older.last, store.volumes_of(older.pit)
     head, start = store.head(pit), before.last + 1 if before else 1
     if head is None or not start <= last <= head.size:
         return
-    if Tree(store, pit).root(last) != root:
-        raise VolumeDamaged(older.url, "is of another history than the local file")
-    standing = store.walk_back(head, None, store.last_of(head, ""), "prev")
-    kept = pinned | {entry.seq for entry in standing}
+    check_same_history(store, head, handover)
+    for standing in store.walk_back(head, None, store.last_of(head, ""), "prev"):
+        if standing.seq <= last:
+            kept.add(standing.seq)
+        yield
     store.lean_on(older)
-    query = "SELECT seq FROM entries WHERE pit = ? AND seq < ?"
-    once_pinned = [seq for (seq,) in store.sql.execute(query, (pit, start))]
-    for seqs in _in_steps(chain(once_pinned, range(start, last + 1))):
-        rows = [(pit, seq) for seq in seqs if seq not in kept]
-        store.sql.executemany("DELETE FROM entries WHERE pit = ? AND seq = ?", rows)
-        yield
-    store.sql.execute(
-        "DELETE FROM lookups WHERE pit = ? AND seq <= ? AND field != 'case'", (pit, last)
-    )
-    store.sql.execute(  # Proofs of later entries need only the volumes' right edge.
-        "DELETE FROM nodes WHERE pit = :pit AND position < :last >> level "
-        "AND NOT (position = (:last >> level) - 1 AND :last >> level & 1)",
-        {"pit": pit, "last": last},
-    )
+    yield from _drop(store, pit, start, last, kept)
 
 
-def take_up(store: Store, older: PitVolumes) -> Iterator[None]:
-    """Start a pit where its volumes end, to write on. The caller must trust their signer."""
-    pit = older.pit
+def take_up(store: Store, older: PitVolumes) -> Steps:
+    """Bring a pit to where its volumes end, to write on. The caller must trust their signer.
+
+    The file may lack the pit, or hold the start of it. No entry in between is read.
+    """
+    pit, held = older.pit, store.size_of(older.pit)
+    yield from fetched(lambda: older.state)
+    if held:
+        yield from _set_behind(store, older, held)
     stand_at(store, older)
+    pinned = yield from fetched(lambda: list(older.pinned()))
     standing = ((seq, data) for _, seq, data in older.rows("standing"))
-    for entries in _in_steps(chain(older.pinned(), standing)):
-        _put_entries(store, pit, entries)
-        yield
+    yield from _each(_in_steps(chain(pinned, standing)), partial(_put_entries, store, pit))
     if not store.has_every_round:
         return
-    for rows in _in_steps(older.rows("rounds")):
-        _put_rounds(store, pit, [row[1:] for row in rows])
-        yield
-    for row in older.rows("holds"):
-        put_hold(store.sql, HoldRow(pit, *row[1:]))
-        yield
+    yield from _each(
+        table_in_pages(older, "rounds", held),
+        lambda rows: _put_rounds(store, pit, [row[1:] for row in rows]),
+    )
+    yield from _each(table_in_pages(older, "holds", held), partial(_put_holds, store, pit))
     if store.is_searchable:
-        cases = older.rows("lookups", "case")
-        store.save_lookups([(pit, field, case, at, seq) for _, field, case, at, seq in cases])
+        cases = yield from fetched(lambda: list(older.rows("lookups", "case")))
+        store.save_lookups(
+            [(pit, "case", case, at, seq) for *_, case, at, seq in cases if seq > held]
+        )
 
 
 def stand_at(store: Store, older: PitVolumes) -> None:
@@ -108,6 +118,49 @@ def stand_at(store: Store, older: PitVolumes) -> None:
     _put_entries(store, pit, state.entries.items())
     for hold in state.holds:
         put_hold(sql, HoldRow(pit, *hold))
+
+
+def _set_behind(store: Store, older: PitVolumes, held: int) -> Steps:
+    """Of the start of a pit, keep only the rows that later ones will replace or join."""
+    pit, head = older.pit, store.head(older.pit)
+    root = yield from fetched(lambda: older.root(held) if held <= older.last else None)
+    if head is None or head.root != root:
+        raise OtherHistory(older.url)
+    before = store.volumes_of(pit)
+    store.forget_head(pit)
+    yield from _drop(store, pit, before.last + 1 if before else 1, held, set())
+    for table in ("pits", "wallets", "nodes"):
+        store.sql.execute(f"DELETE FROM {table} WHERE pit = ?", (pit,))
+
+
+def _drop(store: Store, pit: str, start: int, last: int, kept: set[int]) -> Iterator[None]:
+    """All entries up to `last`. Before `start` there are few."""
+    sql = store.sql
+    sql.execute("PRAGMA secure_delete = OFF")  # Or every freed page is written again, as zeros.
+    for low, high in pairwise(sorted(kept | {0, last + 1})):
+        for end in (*range(max(low, start) + ROWS_PER_STEP, high, ROWS_PER_STEP), high):
+            sql.execute(
+                "DELETE FROM entries WHERE pit = ? AND seq > ? AND seq < ?", (pit, low, end)
+            )
+            yield
+    sql.execute("DELETE FROM lookups WHERE pit = ? AND seq <= ? AND field != 'case'", (pit, last))
+    forget_hours(sql, pit, last)
+    for level in range(LOWEST_STORED_LEVEL, last.bit_length()):
+        unneeded = (last >> level) & ~1  # Proofs of later entries need only the right edge.
+        for end in (*range(start >> level, unneeded, ROWS_PER_STEP), unneeded):
+            query = "DELETE FROM nodes WHERE pit = ? AND level = ? AND position < ?"
+            sql.execute(query, (pit, level, end))
+            yield
+
+
+def _each(parts: Iterator[list[Item]], put: Callable[[list[Item]], None]) -> Steps:
+    while (part := (yield from fetched(partial(next, parts, None)))) is not None:
+        put(part)
+
+
+def _put_holds(store: Store, pit: str, rows: Iterable[Row]) -> None:
+    for row in rows:
+        put_hold(store.sql, HoldRow(pit, *row[1:]))
 
 
 def _put_entries(store: Store, pit: str, entries: Iterable[tuple[int, bytes]]) -> None:

@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 from msgspec import structs
 
 from roundproof_ledger.codec import checked_entry, checked_leaf, salt_of, secret_in
-from roundproof_ledger.errors import DamagedIndex, MisshapenEntry
+from roundproof_ledger.errors import DamagedIndex, MisshapenEntry, NotFetched
 from roundproof_ledger.proofs.merkle import HASH_BYTES
 from roundproof_ledger.store import bookmarks
 from roundproof_ledger.store.checksums import Checksums, Key
@@ -66,6 +66,8 @@ class LedgerReader:
 
     def __init__(self, connection: sqlite3.Connection, opener: OpenVolumes = open_volumes) -> None:
         self.sql = connection
+        self.fetched: dict[tuple[str, int], bytes] | None = None
+        """Where it is set, `data` and `node` fetch nothing, and an old entry must be in here."""
         self._opener = opener
         self._volumes: Volumes | None = None
         self._older: dict[str, PitVolumes | None] = {}
@@ -125,7 +127,7 @@ class LedgerReader:
         """The hash of a complete subtree, unchecked."""
         query = "SELECT hash FROM nodes WHERE pit = ? AND level = ? AND position = ?"
         row = self.sql.execute(query, (pit, level, position)).fetchone()
-        older = None if row else self.volumes_of(pit)
+        older = None if row or self.fetched is not None else self.volumes_of(pit)
         if older and (position + 1) << level <= older.last:
             return older.node(level, position)
         if row is None or type(row[0]) is not bytes:
@@ -197,7 +199,11 @@ class LedgerReader:
         if row:
             return bytes(row[0] or b"")
         if (older := self.volumes_of(pit)) and 0 < seq <= older.last:
-            return older.data(seq)
+            if self.fetched is None:
+                return older.data(seq)
+            if (pit, seq) not in self.fetched:
+                raise NotFetched(pit, seq)
+            return self.fetched[pit, seq]
         raise Tampered(pit, seq, "is missing")
 
     def entry(self, head: Head, seq: int) -> Entry:

@@ -11,10 +11,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, Self
 
 from roundproof_ledger.codec import decode_at, seal
+from roundproof_ledger.steps import Steps
 from roundproof_ledger.store import bookmarks, database
 from roundproof_ledger.store.checksums import Checksums, Key
 from roundproof_ledger.store.head import Head
 from roundproof_ledger.store.hold_index import save_holds
+from roundproof_ledger.store.hour_filing import HourFiler
 from roundproof_ledger.store.reader import LedgerReader, OpenVolumes, open_volumes
 from roundproof_ledger.store.reader import Position as Position
 from roundproof_ledger.store.search_index import Indexer, Row
@@ -43,7 +45,9 @@ class Store(LedgerReader):
         self._data_version: int | None = None
         self._changes_committed = 0
         self._indexer: Indexer | None = None
+        self._hours: HourFiler | None = None
         self._has_let_go = False
+        self._shrinks_by_itself = True
 
     @classmethod
     @contextmanager
@@ -69,7 +73,8 @@ class Store(LedgerReader):
 
         A worker's file is only a copy, and nobody searches it. So it neither waits for the disk
         nor keeps the search index, whose scattered writes would slow with its history. A worker
-        has other partitions to serve, so it goes through `check_if_needed` itself.
+        has other partitions to serve, so it goes through `check_if_needed` itself, and chooses
+        when to shrink the file.
         """
         if is_location(path):
             raise BadInput(
@@ -90,11 +95,14 @@ class Store(LedgerReader):
                 )
             if for_worker:
                 connection.execute("DELETE FROM flags WHERE flag = 'searchable'")
+                store._shrinks_by_itself = False
             if for_worker or store.is_searchable:
                 store._checksums = Checksums.load(connection, store.stamp())
             if not for_worker:
                 store.make_searchable()
                 deque(store.check_if_needed(), maxlen=0)
+                store._hours = HourFiler(store)
+                store._hours.catch_up()
             if not store.pits():
                 store.commit()
             yield store
@@ -111,7 +119,7 @@ class Store(LedgerReader):
     def is_read_only(self) -> bool:
         return self._data_version is None
 
-    def check_if_needed(self) -> Iterator[None]:
+    def check_if_needed(self) -> Steps:
         """Where the checksums are missing or stale, check every index and make them, in steps."""
         from roundproof_ledger.store.index_check import (  # It needs Store.
             checksummed_rows,
@@ -126,7 +134,7 @@ class Store(LedgerReader):
             checksums.put(key, values)
             if count % ROWS_PER_SAVE == 0:
                 checksums.save(None)
-            yield
+            yield None
         self._checksums = checksums
 
     def make_searchable(self) -> None:
@@ -158,6 +166,8 @@ class Store(LedgerReader):
         head.advance(entry)
         head.new_leaves.append(leaf)
         self._unsaved.append((head.pit, head.size, data))
+        if self._hours:
+            self._hours.take([entry])
         if self._indexer:
             self._indexer.take([entry])
 
@@ -210,13 +220,15 @@ class Store(LedgerReader):
                 self._save_head(self._heads[pit])
         if self._indexer and self._indexer.rows:
             self.save_lookups(self._indexer.rows)
+        if rows and self._hours:
+            self._hours.save()
 
-    def commit(self) -> None:
+    def commit(self, *, shrink: bool = False) -> None:
         self.save()
         if self._checksums and self.sql.total_changes != self._changes_committed:
             self._checksums.save(self.stamp())
         self.sql.execute("COMMIT")
-        if self._has_let_go:
+        if shrink or (self._has_let_go and self._shrinks_by_itself):
             database.give_back_space(self.sql)
         self._changes_committed, self._has_let_go = self.sql.total_changes, False
         self._begin()
@@ -253,6 +265,8 @@ class Store(LedgerReader):
         ]
         self._new.entries.extend(entries)
         self._new.data.extend(data)
+        if self._hours:
+            self._hours.take(entries)
         if self._indexer:
             self._indexer.take(entries)
 

@@ -7,15 +7,15 @@ from itertools import islice
 from msgspec import structs
 
 from roundproof_ledger.codec import decode_at
-from roundproof_ledger.errors import UntrustedVolume, VolumeDamaged
+from roundproof_ledger.errors import OtherHistory, UntrustedVolume, VolumeDamaged
 from roundproof_ledger.proofs.keys import Signer
+from roundproof_ledger.steps import Steps, fetched
 from roundproof_ledger.store.copying import copy_entry
-from roundproof_ledger.store.letting_go import take_up
-from roundproof_ledger.store.store import ROWS_PER_SAVE, Position, Store
+from roundproof_ledger.store.letting_go import ROWS_PER_STEP, take_up
+from roundproof_ledger.store.store import Position, Store
 from roundproof_ledger.volumes import names
 from roundproof_ledger.volumes.documents import (
     Bookmark,
-    MarkedPit,
     Watermark,
     check_trusted,
     opened,
@@ -77,36 +77,35 @@ def position_of(watermark: Watermark) -> Position:
     return Position(watermark.offset, watermark.pit, watermark.pits[watermark.pit].size)
 
 
-def catch_up(store: Store, volumes: Volumes, watermark: Watermark) -> Iterator[None]:
+def catch_up(store: Store, volumes: Volumes, watermark: Watermark) -> Steps:
     """For a file that is behind a trusted watermark, or new. Commit only once all steps are done.
 
-    A pit that the file lacks starts from a volume's state, and its history is not read.
+    Each pit goes on from a volume's state, so at most a part of its last volume is read.
     """
     for pit, marked in watermark.pits.items():
-        yield from _catch_up_pit(store, PitVolumes(volumes, pit, marked.held_by), marked)
+        yield from _catch_up_pit(store, PitVolumes(volumes, pit, marked.held_by), marked.size)
     store.move_to(watermark.partition, position_of(watermark))
 
 
-def _catch_up_pit(store: Store, older: PitVolumes, marked: MarkedPit) -> Iterator[None]:
-    pit, manifest = older.pit, older.manifest
-    if store.head(pit) is None and marked.size == older.last:
+def _catch_up_pit(store: Store, older: PitVolumes, size: int) -> Steps:
+    pit = older.pit
+    manifest, root = yield from fetched(lambda: (older.manifest, older.root(size)))
+    if store.size_of(pit) < size == older.last:
         yield from take_up(store, older)
-    elif store.head(pit) is None and manifest.previous:
+    elif store.size_of(pit) < manifest.first - 1 and manifest.previous:
         before = Bookmark(manifest.volume - 1, manifest.first - 1, manifest.previous)
         yield from take_up(store, PitVolumes(older.volumes, pit, before))
-    held = head.size if (head := store.head(pit)) else 0
-    for seq, data in older.entries(held + 1, marked.size):
+    rest = older.entries(store.size_of(pit) + 1, size)
+    while part := (yield from fetched(lambda: list(islice(rest, ROWS_PER_STEP)))):
         try:
-            copy_entry(store, decode_at(data, pit, seq), data)
+            for seq, data in part:
+                copy_entry(store, decode_at(data, pit, seq), data)
         except Tampered as error:  # Its salt comes from the file's own secret.
-            raise VolumeDamaged(older.url, "is of another history than the local file") from error
-        if seq % ROWS_PER_SAVE == 0:
-            store.save()
-        yield
-    store.save()
+            raise OtherHistory(older.url) from error
+        store.save()
     head = store.head(pit)
-    if not head or (head.size, head.root) != (marked.size, older.root(marked.size)):
-        raise VolumeDamaged(older.url, "is of another history than the local file")
+    if not head or (head.size, head.root) != (size, root):
+        raise OtherHistory(older.url)
 
 
 def _numbers(volumes: Volumes, topic_id: str, partition: int) -> Iterator[int]:
