@@ -1,14 +1,21 @@
 """Keeping a store level with one partition of the ledger topic."""
 
-from collections.abc import Iterable
+import logging
+from collections.abc import Generator, Iterable
 
 from roundproof_client.reader import Record
 from roundproof_ledger.codec import decode
-from roundproof_ledger.errors import DamagedIndex
+from roundproof_ledger.errors import DamagedIndex, OtherHistory, UntrustedVolume, VolumeTrouble
+from roundproof_ledger.steps import Fetch, Steps, fetched
 from roundproof_ledger.store.copying import copy_entry
 from roundproof_ledger.store.store import Position, Store
+from roundproof_ledger.volumes.documents import Watermark
+from roundproof_ledger.volumes.trusted import TrustedVolumes
+from roundproof_ledger.volumes.watermarks import catch_up, position_of
 from roundproof_schemas.entries import Entry
 from roundproof_schemas.errors import BadInput, Tampered, Unsafe
+
+_log = logging.getLogger("roundproof")
 
 
 def entry_in(record: Record) -> Entry:
@@ -17,6 +24,17 @@ def entry_in(record: Record) -> Entry:
         place = f"Offset {record.offset} of ledger partition {record.partition}"
         raise Tampered(None, None, f"{place} is not an entry: only workers may write there.")
     return entry
+
+
+class Behind(Unsafe):
+    """A partition starts after entries that a copy lacks. The message says why volumes are no help.
+
+    Whoever knows the cluster adds what is missing, and where it is.
+    """
+
+    def __init__(self, partition: int, reason: str = "") -> None:
+        super().__init__(reason)
+        self.partition = partition
 
 
 class Follower:
@@ -35,6 +53,33 @@ class Follower:
         self.last = store.positions().get(partition)
         self.start = self.last.offset if self.last else 0
         self._is_compared = self.last is None
+
+    def reaches(self, topic_id: str, log_start: int) -> bool:
+        """Whether the topic still has all that the copy lacks."""
+        if self.last and log_start == self.last.offset + 1:  # The entry to compare has gone.
+            return topic_id == self._topic_id(self.last.pit)
+        return log_start <= self.start
+
+    def join(
+        self, topic_id: str, log_start: int, trusted: TrustedVolumes | None, *, skips: bool = False
+    ) -> Steps:
+        """Take from volumes what the topic no longer has or, with `skips`, all that they hold.
+
+        Then read from `start`. If this raises, the store's transaction is spoilt.
+        """
+        reaches = self.reaches(topic_id, log_start)
+        if trusted and (skips or not reaches):
+            watermark = yield from self._watermark(trusted, topic_id, is_needed=not reaches)
+            if not reaches and (not watermark or watermark.offset + 1 < log_start):
+                raise Behind(self._partition, _too_short(trusted, watermark))
+            if watermark and not (reaches and self.last and watermark.offset <= self.start):
+                yield from self._skip_to(watermark, trusted)
+        elif not reaches:
+            if self.last and log_start == self.last.offset + 1:
+                raise self._fork("is not the one that this copy was made from")
+            raise Behind(self._partition)
+        if self.start < log_start:
+            self.start, self._is_compared = log_start, True
 
     def check_length(self, end: int) -> None:
         if self.last and end <= self.last.offset:
@@ -70,9 +115,45 @@ class Follower:
         self.last = last
         self._store.move_to(self._partition, last)
 
+    def _skip_to(self, watermark: Watermark, trusted: TrustedVolumes) -> Steps:
+        try:
+            yield from catch_up(self._store, trusted.volumes, watermark)
+        except OtherHistory as error:
+            raise self._fork(f"differs from this copy of it, as {error.url} shows") from None
+        if self.last and self.last.pit not in watermark.pits:
+            raise self._fork(f"has no pit {self.last.pit}, as this copy has")
+        self.last, self.start = position_of(watermark), watermark.offset
+        self._is_compared = False
+
+    def _topic_id(self, pit: str) -> str | None:
+        source = self._store.source_of(pit)
+        return self._store.rejoined_topic or (source.topic_ids.get("ledger") if source else None)
+
+    def _watermark(
+        self, trusted: TrustedVolumes, topic_id: str, *, is_needed: bool
+    ) -> Generator[Fetch, None, Watermark | None]:
+        def latest() -> Watermark | None:
+            try:
+                return trusted.watermark(topic_id, self._partition)
+            except VolumeTrouble as trouble:
+                if not is_needed:
+                    _log.info("%s Partition %d is read from Kafka.", trouble, self._partition)
+                    return None
+                if isinstance(trouble, UntrustedVolume):
+                    raise Behind(self._partition, str(trouble)) from None
+                raise
+
+        return fetched(latest)
+
     def _fork(self, problem: str) -> Unsafe:
         return Unsafe(
             f"Partition {self._partition} of the ledger topic {problem}. If the copy came from "
             "another cluster, move it away; otherwise Kafka has lost or changed committed "
             "entries, so keep the copy, and `roundproof restore` new topics from it."
         )
+
+
+def _too_short(trusted: TrustedVolumes, watermark: Watermark | None) -> str:
+    if watermark is None:
+        return f"{trusted.volumes.url} has no watermark of this partition of this topic."
+    return f"{trusted.volumes.url} holds this partition only up to offset {watermark.offset}."

@@ -31,6 +31,7 @@ Alarm = Literal[
     "archive_stalled",
     "sealing_failed",
     "volumes_away",
+    "volume_unusable",
     "delivery_parked",
     "delivery_failing",
     "instruction_repeated",

@@ -76,6 +76,9 @@ class ScriptedLog:
         await self._world.step("after end")
         return end
 
+    async def start(self):
+        return 0
+
     async def read(self, start, end):
         records = [record for record in self._broker.ledger if start <= record[0] < end]
         while records:

@@ -10,6 +10,7 @@ from roundproof_cli import options
 from roundproof_cli.passphrases import load_key
 from roundproof_cli.render.terminal import progress, show, warn
 from roundproof_client.connection.cluster import Cluster
+from roundproof_ledger.proofs.keys import verifiers_in
 from roundproof_ledger.sources import FileSource
 from roundproof_ledger.volumes.sealing import Sealer
 from roundproof_ledger.volumes.volumes import Volumes
@@ -50,6 +51,14 @@ def archive(
     volume_seconds: Annotated[
         float, Option(min=0, metavar="SECONDS", help="The longest that an entry waits for one.")
     ] = 3600,
+    trust: Annotated[
+        list[str] | None,
+        Option(
+            metavar="KEY",
+            help="An earlier or other archiver's verifier key, or its file, whose --volumes a new "
+            "archive may start from; may repeat.",
+        ),
+    ] = None,
     prefix: options.Prefix = options.PREFIX,
     http: options.Http = options.HTTP,
     json_logs: options.JsonLogs = False,
@@ -61,10 +70,13 @@ def archive(
     """
     if volumes is not None and not key:
         raise BadInput("Volumes are signed, so --volumes needs --key.")
+    if trust and volumes is None:
+        raise BadInput("--trust names the keys of volumes, so it needs --volumes.")
     if not kafka and (follow or volumes is None):
         raise BadInput("Give --kafka HOST:PORT. Only writing a ledger out to --volumes needs none.")
     with logged(as_json=json_logs, verbose=verbose), ExitStack() as stack:
         signer = load_key(key) if key else None
+        keys = [key for each in trust or () for key in verifiers_in(each)]
         sealer = None
         if signer and volumes is not None:
             sealer = Sealer(Volumes.at(volumes), signer, volume_entries)
@@ -81,7 +93,7 @@ def archive(
             every=every,
             following=heartbeat,
             progress=advance,
-            plan=VolumePlan(sealer, volume_seconds) if sealer else None,
+            plan=VolumePlan(sealer, volume_seconds, keys) if sealer else None,
         )
         show(f"New entries, audited{' and signed' * bool(key)}: {new.entries:,}.")
         if sealer:

@@ -7,6 +7,7 @@ from typer import Option, Typer
 
 from roundproof_cli import options
 from roundproof_client.connection.cluster import Cluster
+from roundproof_schemas.errors import BadInput
 from roundproof_services.logs import logged
 
 commands = Typer()
@@ -55,16 +56,38 @@ def worker(
             help="Raise an alarm for a hold that has waited this long.",
         ),
     ] = 3600,
+    volumes: options.Volumes = None,
+    trust: Annotated[
+        list[str] | None,
+        Option(
+            metavar="KEY",
+            envvar="ROUNDPROOF_TRUST",
+            help="The verifier key, or its file, of an archiver that seals --volumes; may repeat.",
+        ),
+    ] = None,
     json_logs: options.JsonLogs = False,
     verbose: options.Verbose = False,
 ) -> None:
-    """Run a settlement worker until SIGTERM or Ctrl-C. Workers share the partitions."""
+    """Run a settlement worker until SIGTERM or Ctrl-C. Workers share the partitions.
+
+    With --volumes and --trust, it lets go of entries that are in volumes, and starts from them.
+    """
+    if (volumes is None) != (not trust):
+        raise BadInput(
+            "Give both --volumes (or ROUNDPROOF_VOLUMES) and --trust, or neither: a worker takes "
+            "only volumes that a trusted key has signed."
+        )
     with logged(as_json=json_logs, verbose=verbose):
         # Imported here, so that a stop while Faust loads is a clean one.
+        from roundproof_ledger.proofs.keys import verifiers_in
+        from roundproof_ledger.volumes.trusted import TrustedVolumes
+        from roundproof_ledger.volumes.volumes import Volumes
         from roundproof_services.worker.app import Timing
         from roundproof_services.worker.main import run_worker
         from roundproof_services.worker.policy import Policy
 
         timing = Timing(session_timeout, transaction_timeout, check_every, stuck_after)
-        policy = Policy(clock_alarm, options.roots_in(root), hold_alarm_after)
+        keys = [key for each in trust or () for key in verifiers_in(each)]
+        trusted = None if volumes is None else TrustedVolumes(Volumes.at(volumes), keys)
+        policy = Policy(clock_alarm, options.roots_in(root), hold_alarm_after, trusted)
         run_worker(Cluster.at(kafka, prefix), folder, http, timing, policy)

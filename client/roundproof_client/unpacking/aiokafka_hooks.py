@@ -3,11 +3,14 @@
 Its compiled parser is several times faster, so that keeps every batch that it can read safely.
 """
 
+import sys
+import threading
 from collections.abc import Iterator
 from typing import Any
 
+import zstandard
 from aiokafka.consumer import fetcher
-from aiokafka.record.default_records import DefaultRecordBatch
+from aiokafka.record.default_records import DefaultRecordBatch, DefaultRecordBatchBuilder
 from aiokafka.record.memory_records import MemoryRecords
 
 from roundproof_client.unpacking.batches import (
@@ -19,6 +22,7 @@ from roundproof_client.unpacking.batches import (
 )
 
 SMALL_BATCH_BYTES = 1 << 20
+ZSTD_LEVEL = 1
 _CODEC_AT = 22
 
 
@@ -27,6 +31,22 @@ def read_any_record() -> None:
     fetcher.MemoryRecords = _Batches
     fetcher.PartitionRecords = _PartitionRecords
     fetcher.FetchResult = _FetchResult
+
+
+def compress_quickly() -> None:
+    """aiokafka's producers have no setting for zstd's level, and make a new context each time."""
+    builders: Any = sys.modules[DefaultRecordBatchBuilder.__module__]
+    builders.zstd_encode = _compressed
+
+
+_compressors = threading.local()
+
+
+def _compressed(records: bytes) -> bytes:
+    if not hasattr(_compressors, "own"):
+        _compressors.own = zstandard.ZstdCompressor(ZSTD_LEVEL)
+    compressor: zstandard.ZstdCompressor = _compressors.own
+    return compressor.compress(records)
 
 
 class Handful(list[Any]):

@@ -5,7 +5,7 @@ that the file holds, and a file that it does not vouch for is audited before any
 """
 
 import math
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Mapping
 
 from roundproof_client.follower import Follower, entry_in
@@ -19,6 +19,7 @@ from roundproof_ledger.proofs.tree import Tree
 from roundproof_ledger.sources import Progress
 from roundproof_ledger.store.copying import check_newer
 from roundproof_ledger.store.store import Position, Store
+from roundproof_ledger.volumes.trusted import TrustedVolumes
 from roundproof_replay.audit.audit import audit_pit
 from roundproof_replay.audit.entry_verifier import EntryVerifier
 from roundproof_replay.findings import Finding
@@ -56,6 +57,16 @@ class Archive:
             if not self._is_vouched_for(pit):
                 _stop_at(audit_pit(self._store, pit, progress).findings)
                 self._unsigned.add(pit)
+
+    def join(
+        self, topic_id: str, starts: Mapping[int, int], trusted: TrustedVolumes | None
+    ) -> None:
+        """Take what the topic has lost from volumes. Their signer has audited it."""
+        before = self._store.sizes()
+        for partition, follower in enumerate(self.followers):
+            deque(follower.join(topic_id, starts[partition], trusted), maxlen=0)
+        self._store.save()
+        self._unsigned |= {pit for pit, _ in self._store.sizes().items() - before.items()}
 
     def take(self, records: Iterable[Record]) -> None:
         """An event goes in together with its results, so a reader never sees half of a close."""

@@ -5,14 +5,16 @@ import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from functools import partial
+from operator import call
 from pathlib import Path
 from typing import NamedTuple
 
 from roundproof_client.connection.cluster import Cluster
+from roundproof_client.follower import Behind
 from roundproof_client.reader import TopicReader
 from roundproof_client.restored.plans import check_finished, plan_of
 from roundproof_client.restored.rejoining import NotInTopic, find_in_topic, held_in
-from roundproof_client.topics import Topic, find_topics
+from roundproof_client.topics import Topic, find_topics, log_starts
 from roundproof_ledger.errors import VolumeTrouble
 from roundproof_ledger.proofs.keys import Signer
 from roundproof_ledger.sources import Progress
@@ -28,7 +30,7 @@ from roundproof_services.archiver.shelving import (
     point_at_volumes,
 )
 from roundproof_services.monitoring import Heartbeat, announce
-from roundproof_services.topic_checks import CHECK_SECONDS, is_still_there
+from roundproof_services.topic_checks import CHECK_SECONDS, is_still_there, what_is_missing
 from roundproof_services.transaction_monitor import TransactionMonitor
 
 _Opened = tuple[Archive, TopicReader, Shelving | None]
@@ -69,10 +71,26 @@ def run_archiver(
                 shelving.finish()
             return Archived(archive.entries, shelving.count if shelving else 0)
 
+    def run_in_spite_of_trims() -> Archived:
+        """A trim may overtake its reader, and volumes then have what it missed."""
+        while True:
+            starts = log_starts(cluster, topic)
+            try:
+                return run()
+            except Unsafe:
+                if log_starts(cluster, topic) == starts:
+                    raise
+                _log.info("The topic was trimmed while it was being read.")
+
     try:
-        return _in_spite_of_volumes(run) if following else run()
+        return (_in_spite_of_volumes if following else call)(run_in_spite_of_trims)
     except VolumeTrouble:
         raise
+    except Behind as behind:
+        raise_alarm(
+            "archive_stopped", f"The archive is too far behind partition {behind.partition}."
+        )
+        raise what_is_missing(cluster, behind) from None
     except (Tampered, Unsafe) as error:
         raise_alarm("archive_stopped", str(error))
         rest = ""
@@ -90,7 +108,7 @@ def _in_spite_of_volumes(run: Callable[[], Archived]) -> Archived:
         try:
             return run()
         except VolumeTrouble as trouble:
-            raise_alarm("volumes_away", f"{trouble} The archive needs an old round, and waits.")
+            raise_alarm("volumes_away", f"{trouble} The archive needs old entries, and waits.")
             time.sleep(RETRY_SECONDS)
 
 
@@ -112,6 +130,7 @@ def _opened(
             _rejoin(cluster, topic, store, progress)
         archive = Archive(store, topic.partitions, signer, stops)
         archive.check_what_it_holds(progress)
+        archive.join(topic.id, log_starts(cluster, topic), plan.trusted if plan else None)
         shelving = None
         if plan:
             archive.commit()

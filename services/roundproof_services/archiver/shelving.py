@@ -4,6 +4,7 @@ import logging
 import threading
 import time
 from collections import deque
+from collections.abc import Collection
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import NamedTuple, Self
@@ -16,7 +17,9 @@ from roundproof_ledger.store import bookmarks
 from roundproof_ledger.store.letting_go import Handover, let_go
 from roundproof_ledger.store.store import Store
 from roundproof_ledger.volumes.sealing import Sealer
+from roundproof_ledger.volumes.trusted import TrustedVolumes
 from roundproof_schemas.errors import BadInput, RoundproofError, Tampered
+from roundproof_schemas.signed.keys import Verifier
 from roundproof_services.alarms import raise_alarm
 from roundproof_services.archiver.sealing import Sealing, TopicLayout
 
@@ -30,6 +33,12 @@ class VolumePlan(NamedTuple):
     sealer: Sealer
     after_seconds: float
     """No entry waits longer for its volume."""
+    other_keys: Collection[Verifier] = ()
+    """Of archivers whose volumes this one may start from."""
+
+    @property
+    def trusted(self) -> TrustedVolumes:
+        return TrustedVolumes(self.sealer.volumes, [self.sealer.signer.verifier, *self.other_keys])
 
 
 class Shelving:

@@ -10,6 +10,7 @@ from roundproof_client.connection.cluster import Cluster
 from roundproof_client.restored.rejoining import NotInTopic, find_in_topic, held_in
 from roundproof_client.topics import find_topics
 from roundproof_ledger.store.store import Store
+from roundproof_ledger.volumes.trusted import TrustedVolumes
 from roundproof_schemas.errors import BadInput, Unsafe
 
 _log = logging.getLogger("roundproof.worker")
@@ -42,7 +43,7 @@ def own_directory(folder: Path) -> Iterator[None]:
         yield
 
 
-def adopt_restored_topics(cluster: Cluster, folder: Path) -> None:
+def adopt_restored_topics(cluster: Cluster, folder: Path, trusted: TrustedVolumes | None) -> None:
     """Files from before a restore are set aside, unless they have entries that it missed."""
     (ledger,) = find_topics(cluster, cluster.ledger)
     note = folder / "restored-topic"
@@ -52,6 +53,9 @@ def adopt_restored_topics(cluster: Cluster, folder: Path) -> None:
         try:
             with ExitStack() as stack:
                 stores = [stack.enter_context(Store.reading(each)) for each in files]
+                if trusted:
+                    for store in stores:
+                        store.use_volumes(trusted.volumes)
                 find_in_topic(cluster, ledger, held_in(stores))
         except NotInTopic as lack:
             raise Unsafe(

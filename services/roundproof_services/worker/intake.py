@@ -14,7 +14,7 @@ from roundproof_schemas.events import Event, round_of
 from roundproof_schemas.parsing import MAX_EVENT_BYTES, parse_event, usable_pit
 from roundproof_services.worker.arrivals import Arrivals
 from roundproof_services.worker.kafka.log import Incoming, Outgoing, Transaction
-from roundproof_services.worker.time_slices import TimeSlices
+from roundproof_services.worker.volumes.old_rounds import OldRounds
 
 RECORDS_PER_STEP = 1000
 PARSED_BYTES_PER_STEP = 128 << 10
@@ -33,21 +33,24 @@ class Intake:
         partition: int,
         partitions: int,
         arrivals: Arrivals,
-        slices: TimeSlices,
+        old_rounds: OldRounds,
         *,
         guards_new_pits: bool,
     ) -> None:
         self._guards_new_pits = guards_new_pits
-        self._slices = slices
+        self._old_rounds = old_rounds
         self._writer = writer
         self._arrivals = arrivals
         self._partition = partition
         self._partitions = partitions
         self._stray_ledger = f"stray:{partition}"  # No pit has a colon in its name.
 
-    async def take(self, records: deque[Incoming], transaction: Transaction, limit: int) -> None:
-        """A few from the front of `records`, or fewer if their entries pass about `limit` bytes."""
-        writer, arrivals, size = self._writer, self._arrivals, 0
+    async def take(self, records: deque[Incoming], transaction: Transaction, limit: int) -> bool:
+        """A few from the front of `records`, or fewer if their entries pass about `limit` bytes.
+
+        False if the next one waits for its round to be fetched.
+        """
+        writer, arrivals, size, waits = self._writer, self._arrivals, 0, False
         # Parsing them all first is faster than taking turns with the engine.
         step = min(RECORDS_PER_STEP, 1 + limit // (2 * ENTRY_BYTES))
         for event in self._first_parsed(islice(records, step)):
@@ -61,15 +64,18 @@ class Intake:
                 self._forward(record, pit, transaction)
                 size += len(record.value or b"") + ENTRY_BYTES
             else:
-                if not writer.holds_round(pit, round_of(event)):
-                    await self._slices.run(writer.load_round_of(event))
+                is_loaded = writer.holds_round(pit, round_of(event))
+                if waits := not (is_loaded or await self._old_rounds.load_round_of(event)):
+                    records.appendleft(record)
+                    break
                 entry = writer.record(event, record.value or b"", arrivals.origin(record, pit))
                 arrivals.check_clock(event.at, record, entry)
                 size += len(entry.text) + ENTRY_BYTES * (1 + entry.caused)
             if size >= limit:
                 break
-        transaction.next_event = record.offset + 1
+        transaction.next_event = record.offset if waits else record.offset + 1
         transaction.size += size
+        return not waits
 
     def _first_parsed(self, records: Iterable[Incoming]) -> list[Event | MalformedEvent]:
         events, size = [], 0

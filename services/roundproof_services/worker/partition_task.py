@@ -3,21 +3,24 @@
 import asyncio
 import logging
 import time
+from collections import deque
 from collections.abc import Callable
-from contextlib import aclosing
+from contextlib import ExitStack, aclosing, closing
 from pathlib import Path
 from typing import Literal, Protocol
 
-from roundproof_ledger.errors import DamagedFile, NotLedger
+from roundproof_ledger.errors import DamagedFile, NotLedger, VolumeTrouble
 from roundproof_ledger.store.store import Store
 from roundproof_schemas.entries import SourcePartition
 from roundproof_schemas.errors import BrokenInvariant, RoundproofError, Tampered, Unsafe
 from roundproof_services.alarms import raise_alarm
 from roundproof_services.worker.kafka.feed import Feed
-from roundproof_services.worker.kafka.log import Log, LogTrouble
+from roundproof_services.worker.kafka.log import Incoming, Log, LogTrouble, Overtaken
 from roundproof_services.worker.policy import Policy
 from roundproof_services.worker.settler import Settler
 from roundproof_services.worker.tally import Tally
+from roundproof_services.worker.volumes import waiting
+from roundproof_services.worker.volumes.thinning import Thinning
 
 State = Literal["recovering", "settling", "stopped"]
 
@@ -25,6 +28,7 @@ SAVE_SECONDS = 0.5
 IDLE_SAVE_SECONDS = 2
 """There is nothing to save then, but holds grow old, and the host looks at them."""
 RETRY_SECONDS = 0.25
+SMALL_LAG = 1000
 _log = logging.getLogger("roundproof.worker")
 
 
@@ -60,6 +64,9 @@ class PartitionTask:
         self.settled_to = 0
         self.progressed_at = clock()
         """When it last settled something, or had nothing to settle."""
+        self.volume_wait = waiting.VolumeWait(self.partition)
+        self._may_skip = True
+        """To the end of the volumes, where the topic would do as well."""
         self._host = host
         self._path = path
         self._source = source
@@ -85,6 +92,13 @@ class PartitionTask:
             except LogTrouble as trouble:
                 _log.warning("Partition %d will recover: %s.", self.partition, trouble)
                 self._host.abandoned(self)
+            except Overtaken:
+                if await self._host.still_owns(self):
+                    raise
+            except VolumeTrouble as trouble:
+                self.volume_wait.note("its pits' state", trouble)
+                self._may_skip = False
+                await asyncio.sleep(waiting.RETRY_SECONDS)
             except (DamagedFile, NotLedger, Tampered) as damage:
                 if self._is_fresh_copy:
                     raise Unsafe(
@@ -105,49 +119,74 @@ class PartitionTask:
         try:
             with Store.writing(self._path, for_worker=True) as store:
                 async with aclosing(self._host.new_log(self.partition)) as log:
-                    settler = Settler(
-                        store,
-                        log,
-                        self._source,
-                        self._host.policy,
-                        is_restored=self._host.is_restored,
-                        progress=self._progress,
-                    )
-                    await settler.recover(self._host.rebuilding)
-                    _log.info(
-                        "Partition %d is settling from offset %d.",
-                        self.partition,
-                        settler.next_event,
-                    )
-                    self.state, self.settled_to = "settling", settler.next_event
-                    self.feed = self._host.start_feed(self.partition, settler.next_event)
-                    await self._settle(settler, self.feed)
+                    with ExitStack() as stack:
+                        await self._settle(*await self._recover(store, log, stack))
         finally:
             self.state, self.feed = "recovering", None
             self._host.stop_feed(self.partition)
 
-    async def _settle(self, settler: Settler, feed: Feed) -> None:
+    async def _recover(
+        self, store: Store, log: Log, stack: ExitStack
+    ) -> tuple[Settler, Thinning | None]:
+        host, source, thinning = self._host, self._source, None
+        settler = Settler(
+            store,
+            log,
+            source,
+            host.policy,
+            is_restored=host.is_restored,
+            progress=self._progress,
+            wait=self.volume_wait,
+        )
+        stack.enter_context(closing(settler))
+        await settler.recover(host.rebuilding, may_skip=self._may_skip)
+        self.volume_wait.end()
+        self._may_skip = True
+        if trusted := host.policy.trusted:
+            thinning = stack.enter_context(
+                closing(Thinning(store, trusted, source, settler.slices))
+            )
+            await thinning.look_first()
+        return settler, thinning
+
+    async def _settle(self, settler: Settler, thinning: Thinning | None) -> None:
+        _log.info("Partition %d is settling from offset %d.", self.partition, settler.next_event)
+        self.state, self.settled_to = "settling", settler.next_event
+        self.feed = feed = self._host.start_feed(self.partition, settler.next_event)
+        records: deque[Incoming] = deque()
         saved_at, is_saved = self._clock(), True
-        self._host.saved(self, settler.store)
+        self._save(settler, thinning)
         self._progress()
         while not self._is_ending:
-            records = await feed.take(SAVE_SECONDS)
-            while records and not self._is_ending:
-                self._host.committed(self, await settler.settle(records), settler.store)
+            is_busy = bool(thinning and thinning.is_busy)
+            records = records or await feed.take(0 if is_busy else SAVE_SECONDS)
+            while records and not self._is_ending and (tally := await settler.settle(records)):
+                self._host.committed(self, tally, settler.store)
                 self.settled_to, is_saved = settler.next_event, False
                 self._is_fresh_copy = False
                 self._progress()
             if not records:
                 self.settled_to = feed.taken_to
-            if self.settled_to >= feed.topic_end:
+            if (lag := feed.topic_end - self.settled_to) <= 0:
                 self._progress()
             if not self._is_ending:
                 await settler.repeat_meters()
-            if self._clock() - saved_at >= (IDLE_SAVE_SECONDS if is_saved else SAVE_SECONDS):
-                settler.save()
-                self._host.saved(self, settler.store)
+                if thinning:
+                    await thinning.step(keeps_up=lag < SMALL_LAG)
+            is_due = self._clock() - saved_at >= (IDLE_SAVE_SECONDS if is_saved else SAVE_SECONDS)
+            if is_due and self._save(settler, thinning):
                 saved_at, is_saved = self._clock(), True
+        if not (thinning and thinning.is_halfway):
+            settler.save()
+
+    def _save(self, settler: Settler, thinning: Thinning | None) -> bool:
+        if thinning and thinning.is_halfway:
+            return False
         settler.save()
+        self._host.saved(self, settler.store)
+        if thinning:
+            thinning.note_sizes()
+        return True
 
     def _progress(self) -> None:
         self.progressed_at = self._clock()

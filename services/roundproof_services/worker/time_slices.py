@@ -2,7 +2,11 @@
 
 import asyncio
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
+
+from roundproof_ledger.steps import Fetch, Steps
+from roundproof_services.worker.threads import in_background
+from roundproof_services.worker.volumes.waiting import SLOW_SECONDS
 
 SLICE_SECONDS = 0.025
 TURNS_GIVEN = 5
@@ -10,7 +14,9 @@ TURNS_GIVEN = 5
 
 
 class TimeSlices:
-    def __init__(self, progress: Callable[[], None]) -> None:
+    def __init__(self, progress: Callable[[], None], slow: Callable[[], None]) -> None:
+        """`slow` is called again and again during a long fetch."""
+        self._slow = slow
         self._progress = progress
         self.start()
 
@@ -26,7 +32,20 @@ class TimeSlices:
             await asyncio.sleep(0)
         self.start()
 
-    async def run(self, steps: Iterable[None]) -> None:
-        for _ in steps:
-            if self.is_over():
+    async def run(self, steps: Steps) -> None:
+        for fetch in steps:
+            if fetch:
+                await self._wait_for(fetch)
+            elif self.is_over():
                 await self.give_way()
+
+    async def _wait_for(self, fetch: Fetch) -> None:
+        fetching = in_background(fetch)
+        try:
+            while not (await asyncio.wait([fetching], timeout=SLOW_SECONDS))[0]:
+                self._slow()
+        finally:
+            fetching.cancel()
+        fetching.result()
+        self._progress()
+        self.start()

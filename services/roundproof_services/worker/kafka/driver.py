@@ -7,6 +7,7 @@ under `read_committed`. Faust keeps the group, the rebalances and the agent.
 
 import asyncio
 import itertools
+import time
 from typing import Any, cast
 
 import faust
@@ -19,8 +20,8 @@ from faust.types import TP, ConsumerMessage
 
 from roundproof_client.connection.cluster import Cluster
 from roundproof_client.unpacking.aiokafka_hooks import Handful
-from roundproof_schemas.errors import Unsafe
 from roundproof_services.worker.kafka.feed import Batch, Feed
+from roundproof_services.worker.kafka.log import Overtaken
 
 FETCH_WAIT_MS = 100
 """Shorter costs CPU in empty fetches. Longer holds busy partitions up behind idle ones."""
@@ -88,6 +89,8 @@ class Fetching(stock.AIOKafkaConsumerThread):
 
     async def _fetch_records(self, consumer: Any, *_: Any, **__: Any) -> dict[Any, list[Batch]]:
         self._woken.clear()
+        # Partitions may wait for hours, and aiokafka leaves its group if nothing is fetched.
+        consumer._subscription._last_fetch_ended = time.monotonic()
         feeds = self._feeds_with_room(consumer) if self.consumer.flow_active else {}
         woken = asyncio.ensure_future(self._woken.wait())
         fetch = asyncio.ensure_future(self._fetch(consumer, feeds) if feeds else _nothing())
@@ -142,8 +145,8 @@ async def _nothing() -> dict[Any, list[Batch]]:
     return {}
 
 
-def _lost(partition: TopicPartition, feed: Feed) -> Unsafe:
-    return Unsafe(
+def _lost(partition: TopicPartition, feed: Feed) -> Overtaken:
+    return Overtaken(
         f"Partition {partition.partition} of {partition.topic} does not hold offset "
         f"{feed.fetched_to}, the next to settle: events were deleted before they were settled. "
         "Fill new topics with `roundproof restore`, and have the game servers publish again."

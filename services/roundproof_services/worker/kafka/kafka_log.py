@@ -12,12 +12,16 @@ from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, TopicPartition, errors
 from roundproof_client.connection.cluster import Cluster
 from roundproof_client.origins import LANDED_HEADER
 from roundproof_client.reader import Record
+from roundproof_client.topics import find_topics, log_starts
+from roundproof_client.trimmed.formats import LedgerNote
+from roundproof_client.trimmed.records import NoteRecords
+from roundproof_client.unpacking.aiokafka_hooks import compress_quickly
 from roundproof_client.unpacking.batches import Headers
 from roundproof_schemas.errors import Unsafe
 from roundproof_services.worker.kafka.log import Keyed, LogTrouble, Outgoing, Transaction
 
 BATCH_BYTES = 900_000
-"""Under the megabyte that a broker takes by default."""
+"""Under the megabyte that a broker takes by default, even if none of it compresses."""
 STEP_SECONDS = 15
 _NOT_ALLOWED = (
     errors.TopicAuthorizationFailedError,
@@ -34,11 +38,13 @@ class KafkaLog:
         self._transaction_seconds = transaction_seconds
         options = cluster.aiokafka_options() | {"request_timeout_ms": STEP_SECONDS * 1000}
         self._options = options
+        compress_quickly()
         self._producer = AIOKafkaProducer(
             **options,
             transactional_id=cluster.transactional_id(partition),
             transaction_timeout_ms=int(transaction_seconds * 1000),
             max_batch_size=BATCH_BYTES,
+            compression_type="zstd",
             retry_backoff_ms=50,
         )
         self._consumer = self._new_consumer(isolation_level="read_committed")
@@ -55,6 +61,28 @@ class KafkaLog:
             self._consumer.seek(self._ledger, 0)
             self._consumer.pause(self._ledger)
             return int((await self._consumer.end_offsets([self._ledger]))[self._ledger])
+
+    async def start(self) -> int:
+        async with self._within(STEP_SECONDS):
+            return int((await self._consumer.beginning_offsets([self._ledger]))[self._ledger])
+
+    async def was_cut_after_a_copy(self, start: int) -> bool:
+        def look() -> tuple[LedgerNote | None, int]:
+            (topic,) = find_topics(self._cluster, self._cluster.ledger)
+            note = NoteRecords(self._cluster, topic, self._partition).note_for(start, LedgerNote)
+            return note, log_starts(self._cluster, topic)[self._partition]
+
+        async with self._within(2 * STEP_SECONDS):
+            note, start_now = await asyncio.to_thread(look)
+        if note and note.cut == start:
+            return note.next_event == 0
+        if start_now != start:
+            raise LogTrouble("the ledger topic was trimmed meanwhile")
+        raise Unsafe(
+            f"Partition {self._partition} of {self._cluster.ledger} was restored and then emptied, "
+            "but not by `roundproof trim`, so nothing says which events are settled. Fill new "
+            "topics with `roundproof restore`."
+        )
 
     async def read(self, start: int, end: int) -> AsyncIterator[list[Record]]:
         consumer, position = self._consumer, start
@@ -192,10 +220,7 @@ class KafkaLog:
         if isinstance(error, _NOT_ALLOWED):
             return Unsafe(f"Kafka refused this worker ({error}); grant it a worker's ACLs.")
         if isinstance(error, errors.OffsetOutOfRangeError):
-            return Unsafe(
-                f"Partition {self._partition} of {self._cluster.ledger} no longer holds entries "
-                "that this worker needs. Fill new topics with `roundproof restore`."
-            )
+            return LogTrouble("the ledger topic was trimmed or cut short while it was being read")
         return LogTrouble(
             "Kafka did not answer" if isinstance(error, TimeoutError) else repr(error)
         )

@@ -6,6 +6,7 @@ from typing import NamedTuple, Protocol
 
 from roundproof_client.reader import Record
 from roundproof_client.unpacking.batches import Headers
+from roundproof_schemas.errors import Unsafe
 
 
 class Incoming(Protocol):
@@ -55,6 +56,10 @@ class LogTrouble(Exception):
     """Kafka failed, or was too slow. Whether the last transaction committed is unknown."""
 
 
+class Overtaken(Unsafe):
+    """Others have gone further than this worker. That is a fault only if it is still the owner."""
+
+
 class Log(Protocol):
     """One producer epoch on one partition. It raises `LogTrouble`, and is useless after that."""
 
@@ -63,6 +68,12 @@ class Log(Protocol):
 
     async def end(self) -> int:
         """Where the ledger partition's committed records end."""
+
+    async def start(self) -> int:
+        """Where they start. Call `end` first."""
+
+    async def was_cut_after_a_copy(self, start: int) -> bool:
+        """Whether the entry just before `start`, which has gone, was one that a restore wrote."""
 
     def read(self, start: int, end: int) -> AsyncIterator[list[Record]]:
         """Committed entries."""

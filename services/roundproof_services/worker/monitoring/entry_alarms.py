@@ -92,10 +92,16 @@ def _described(recorded: RecordedEvent, total: str, store: Store) -> tuple[Alarm
 
 
 def _deals_before(entry: EventEntry, store: Store) -> Iterator[Deal]:
-    head = store.head(entry.pit)
-    table = store.chain(head, entry.round, entry.prev_table, "prev_table") if head else []
+    """Back to the round's opening. What was refused before that may be in volumes."""
+    if not (head := store.head(entry.pit)):
+        return
+    opened, table = store.opened_in(head, entry.round or ""), []
+    for earlier in store.walk_back(head, entry.round, entry.prev_table, "prev_table"):
+        table.append(earlier)
+        if earlier.seq == opened:
+            break
     for event in (
-        each.event for each in recorded_events(table) if each.entry.verdict == "accepted"
+        each.event for each in recorded_events(table[::-1]) if each.entry.verdict == "accepted"
     ):
         if isinstance(event, CardsDealt):
             yield event

@@ -58,7 +58,9 @@ class _Now(Collector):
         blocked = _gauge(
             "blocked_seconds", "How long an open transaction has held it up.", "partition"
         )
+        waited = _gauge("volume_wait_seconds", "How long it has waited for volumes.", "partition")
         for task in self.partition_tasks:
+            waited.add_metric([str(task.partition)], task.volume_wait.seconds)
             stopped.add_metric([str(task.partition)], task.state == "stopped")
             if feed := task.feed:
                 labels, blockage = [str(task.partition)], feed.blockage
@@ -73,7 +75,7 @@ class _Now(Collector):
                 oldest.add_metric([pit], time.time() - opened_at if opened_at else 0)
                 for name, value in figures.items():
                     jackpot.add_metric([pit, name], value / SCALE)
-        yield from (lag, stopped, blocked, open_rounds, oldest, jackpot)
+        yield from (lag, stopped, blocked, waited, open_rounds, oldest, jackpot)
         yield from self._collect_holds()
 
     def _collect_holds(self) -> Iterator[GaugeMetricFamily]:
@@ -182,6 +184,8 @@ def health(stuck_seconds: float) -> Health:
         name = f"partition {task.partition}"
         if task.state == "stopped":
             waiting.append(f"{name} is stopped")  # A restart would not cure it.
+        elif task.volume_wait.since is not None:
+            waiting.append(f"{name} waits for volumes")  # Nor this.
         elif now - task.progressed_at > stuck_seconds:
             stuck.append(f"{name} has made no progress for {now - task.progressed_at:.0f} s")
         elif task.state == "recovering":
