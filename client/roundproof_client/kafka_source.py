@@ -1,14 +1,18 @@
 """Kafka as a SOURCE: what has been committed up to now."""
 
 from collections.abc import Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
+
+import msgspec
 
 from roundproof_client.connection.clients import partition_of
 from roundproof_client.connection.cluster import Cluster
 from roundproof_client.follower import entry_in
 from roundproof_client.meters import latest_meters
 from roundproof_client.reader import Record, TopicReader
+from roundproof_client.restored.headers import is_copy
 from roundproof_client.topics import find_topics
+from roundproof_client.trimmed.notes import check_whole, trimmed_away
 from roundproof_ledger.codec import checked_leaf, salt_of, secret_in
 from roundproof_ledger.errors import NewerEntry
 from roundproof_ledger.sources import Progress, Strays, copied
@@ -47,9 +51,21 @@ class KafkaSource:
         partitions = list(range(topic.partitions))
         if pit and ":" not in pit:
             partitions = [partition_of(pit, topic.partitions)]
+        check_whole(self.cluster, topic, partitions)
+        begun: set[bytes | None] = set()
         with TopicReader(self.cluster, topic, dict.fromkeys(partitions, 0)) as reader:
             for records in reader.until_now():
+                for each in records:  # For a reader who may not see a restore's notes.
+                    if each.key not in begun and _is_a_later_copy(each):
+                        raise trimmed_away(self.cluster, topic, each.partition)
+                    begun.add(each.key)
                 yield from (each for each in records if not pit or each.key == pit.encode())
+
+
+def _is_a_later_copy(record: Record) -> bool:
+    with suppress(ValueError, LookupError, TypeError):
+        return is_copy(record.headers) and msgspec.json.decode(record.value)["seq"] > 1
+    return False
 
 
 def _without_strays(records: Iterator[Record], strays: Strays) -> Iterator[tuple[Entry, bytes]]:

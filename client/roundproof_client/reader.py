@@ -12,6 +12,7 @@ from roundproof_client.connection.clients import PATIENCE_SECONDS, committed_con
 from roundproof_client.connection.cluster import Cluster
 from roundproof_client.topics import Topic
 from roundproof_client.unpacking.batches import Headers
+from roundproof_client.unpacking.kafka_python_hooks import BatchHeader, watch_batches
 from roundproof_schemas.errors import Unfinished, Unsafe
 
 FIRST_WINDOW = 64
@@ -70,6 +71,9 @@ class TopicReader:
 
     def seek(self, partition: int, offset: int) -> None:
         self._consumer.seek(TopicPartition(self._topic.name, partition), offset)
+
+    def watch_batches(self, see: Callable[[BatchHeader], None]) -> None:
+        watch_batches(self._consumer, see)
 
     def drop(self, partition: int) -> None:
         """Read no more of this partition."""

@@ -18,16 +18,19 @@ from roundproof_client.connection.cluster import Cluster
 from roundproof_client.follower import entry_in
 from roundproof_client.origins import LANDED_HEADER
 from roundproof_client.publisher import Receipt
-from roundproof_client.reader import Record, TopicReader, first_records
+from roundproof_client.reader import Record, TopicReader, Trimmed, despite_trims, first_records
 from roundproof_client.restored.headers import is_copy
-from roundproof_client.restored.plans import plan_in
+from roundproof_client.restored.plans import RestorePlan, plan_in, plan_noted
 from roundproof_client.topics import find_topics
+from roundproof_client.trimmed.formats import LedgerNote
+from roundproof_client.trimmed.notes import notes_of, trimmed_away
 from roundproof_schemas.entries import (
     NO_TIMESTAMP,
     Entry,
     ForwardEntry,
     GenesisEntry,
     RecordEntry,
+    SourcePartition,
     landing_of,
 )
 from roundproof_schemas.entry_models import EventEntry
@@ -66,6 +69,8 @@ class VerdictReader:
         self._seen: OrderedDict[Receipt, Record] = OrderedDict()
         self._furthest: dict[int, tuple[int, int]] = {}
         """By partition: the last record known to be decided, and its entry's offset."""
+        self._answered: dict[int, tuple[int, int]] = {}
+        """By partition: a log start, and the first record that no entry before it answers."""
 
     def __enter__(self) -> Self:
         return self
@@ -108,7 +113,9 @@ class VerdictReader:
         """An offset means something only with its topic's id."""
         if self._origin is None:
             firsts = first_records(self._cluster, self._topic)
-            origins = filter(None, map(_origin_in, firsts.values()))
+            notes = filter(None, notes_of(self._cluster, self._topic, LedgerNote).values())
+            noted = (_origin_from(plan_noted(note), note.source) for note in notes)
+            origins = filter(None, [*map(_origin_in, firsts.values()), *noted])
             # A partition that the restore left empty looks as if there had been none.
             self._origin = max(origins, key=lambda each: each.is_restored, default=None)
         if self._origin is None:
@@ -121,10 +128,10 @@ class VerdictReader:
     def _record_for(self, receipt: Receipt, deadline: float) -> Record | None:
         self._follow(receipt, min(deadline, time.monotonic() + USUAL_WAIT_SECONDS))
         if receipt not in self._seen:
-            self._search(receipt)
+            self._look_up(receipt)
             self._follow(receipt, deadline)
         if not self._is_passed(receipt):  # The tail may be far behind a verdict given meanwhile.
-            self._search(receipt)
+            self._look_up(receipt)
         if receipt not in self._seen and self._is_passed(receipt):
             raise Unfinished(
                 f"Workers found no committed record at offset {receipt.offset} of partition "
@@ -139,15 +146,40 @@ class VerdictReader:
 
     def _follow(self, receipt: Receipt, deadline: float) -> None:
         while not self._is_passed(receipt) and (seconds := deadline - time.monotonic()) > 0:
-            for record in self._tail.poll(min(seconds, 0.2)):
-                self._remember(record)
+            try:
+                for record in self._tail.poll(min(seconds, 0.2)):
+                    self._remember(record)
+            except Trimmed:
+                for partition, start in self._tail.overtaken().items():
+                    self._tail.seek(partition, start)
+                self._look_up(receipt)
 
-    def _search(self, receipt: Receipt) -> None:
+    def _look_up(self, receipt: Receipt) -> None:
+        start = despite_trims(lambda: self._search(receipt))
+        if start and receipt not in self._seen:
+            self._check_not_trimmed(receipt, start)
+
+    def _check_not_trimmed(self, receipt: Receipt, start: int) -> None:
+        at = receipt.partition
+        if self._answered.get(at, (0, 0))[0] != start:
+            if note := notes_of(self._cluster, self._topic, LedgerNote, [at]).get(at):
+                self._answered[at] = start, note.next_event if note.cut == start else 0
+            elif first := next(self._landings(at, start, self._history.span(at).stop), None):
+                self._answered[at] = start, first[0]
+        if receipt.offset < self._answered.get(at, (0, 0))[1]:
+            raise Trimmed(
+                f"The record at offset {receipt.offset} of partition {at} was decided, but Kafka "
+                f"has not kept its verdict. {trimmed_away(self._cluster, self._topic, at)} "
+                "Publishing the event again, unchanged, is also safe."
+            )
+
+    def _search(self, receipt: Receipt) -> int:
+        """Gives the log start."""
         partition, history = receipt.partition, self._history
         span = history.span(partition)
         low, high = span.start, span.stop
         if partition in self._furthest and not self._is_passed(receipt):
-            low = self._furthest[partition][1]
+            low = max(low, self._furthest[partition][1])
         while high - low > SCANNED_OFFSETS:
             middle = (low + high) // 2
             landed, place = next(self._landings(partition, middle, high), (None, high))
@@ -161,6 +193,7 @@ class VerdictReader:
             self._remember(record)
         if not self._is_passed(receipt):  # The next entry, if any, shows that none will come.
             next(self._landings(partition, high, span.stop), None)
+        return span.start
 
     def _landings(self, partition: int, start: int, end: int) -> Iterator[tuple[int, int]]:
         for record in self._history.between({partition: range(start, end)}, at_most=20):
@@ -208,12 +241,15 @@ class VerdictReader:
 
 
 def _origin_in(first: Record) -> _Origin | None:
-    if plan := plan_in(first):
-        return _Origin(plan.topic_ids["events"], is_restored=True)
+    source = None
     with suppress(Tampered):  # A stranger's record matters only on the receipt's own partition.
-        if isinstance(genesis := entry_in(first), GenesisEntry) and genesis.source:
-            return _Origin(genesis.source.topic_ids.get("events"), is_restored=False)
-    return None
+        source = genesis.source if isinstance(genesis := entry_in(first), GenesisEntry) else None
+    return _origin_from(plan_in(first), source)
+
+
+def _origin_from(plan: RestorePlan | None, source: SourcePartition | None) -> _Origin | None:
+    began = plan or source
+    return _Origin(began.topic_ids.get("events"), is_restored=plan is not None) if began else None
 
 
 def _check_arrival(receipt: Receipt, entry: Entry) -> None:

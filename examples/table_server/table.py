@@ -49,16 +49,20 @@ class Table:
         self._play(round)
 
     def _play(self, round: Round) -> None:
-        while True:
-            view = self._pit.round(round.id)
+        exists = False
+        while (view := self._pit.round(round.id)) or not exists:
             if view is None or view.status == "unopened":
-                self._send(round, draft(round, "round_opened", table=round.table))
+                opening = draft(round, "round_opened", table=round.table)
+                exists = self._send(round, opening) == "round_exists"
             elif view.status == "open":
+                exists = True
                 self._step(round, view)
             else:
+                self._report_strangers(round, view)
+                show_results(view)
                 break
-        self._report_strangers(round, view)
-        show_results(view)
+        else:  # An open round is always within reach.
+            tell(f"Round {round.id} has ended, too long ago for Kafka to show it")
         self._journal.end(round)
 
     def _step(self, round: Round, view: RoundView) -> None:
@@ -85,15 +89,16 @@ class Table:
             return close
         return sign_close(close, self._key, origin=origin, deals=self._cards.deals(round))
 
-    def _send(self, round: Round, event: bytes) -> None:
-        """After a refusal, the next step tries again under a new id, if there is still a need."""
+    def _send(self, round: Round, event: bytes) -> str | None:
+        """Gives any refusal. The next step then tries again under a new id, if there is need."""
         entry = self._outbox.send(round, event)
         if entry.code is None:
             self._pause = FIRST_PAUSE_SECONDS
-            return
+            return None
         alarm(f"An event of round {round.id} was refused: {entry.reason or entry.code}.")
         time.sleep(self._pause)
         self._pause = min(2 * self._pause, LONGEST_PAUSE_SECONDS)
+        return entry.code
 
     def _wait_for_amendment(self, view: RoundView, why: str) -> None:
         self._wait_for_officers(view.as_of, f"Correct or void round {view.round}: {why}.")

@@ -5,7 +5,7 @@ from typing import NamedTuple, Protocol
 from roundproof_ledger.proofs.tree import Tree
 from roundproof_ledger.store.store import Store
 from roundproof_schemas.entries import Entry, Figures
-from roundproof_schemas.errors import Tampered
+from roundproof_schemas.errors import Tampered, Unsafe
 
 
 class PitState(NamedTuple):
@@ -23,6 +23,10 @@ class Prefix(NamedTuple):
 
     size: int
     root: bytes
+
+
+class EntryGone(Unsafe):
+    """It is trimmed from Kafka, as no open round's is once that round has opened."""
 
 
 class PitEntries(Protocol):

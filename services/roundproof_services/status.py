@@ -8,10 +8,12 @@ from roundproof_client.connection.clients import GroupAdmin, admin, partition_of
 from roundproof_client.connection.cluster import Cluster
 from roundproof_client.follower import entry_in
 from roundproof_client.meters import latest_meters
-from roundproof_client.reader import TopicReader
+from roundproof_client.reader import TopicReader, despite_trims
 from roundproof_client.restored.headers import is_copy
-from roundproof_client.topics import Topic, find_topics
+from roundproof_client.topics import Topic, find_topics, log_starts
 from roundproof_client.transactions import ends_of
+from roundproof_client.trimmed.formats import LedgerNote
+from roundproof_client.trimmed.notes import notes_of
 from roundproof_schemas.entries import landing_of
 from roundproof_services.delivery.report import delivery_report
 
@@ -21,7 +23,8 @@ COUNTED_EXACTLY = 2_000
 
 def status(cluster: Cluster) -> dict[str, Any]:
     events, ledger = find_topics(cluster, cluster.events, cluster.ledger)
-    owners, lags = _owners(cluster), _lags(cluster, events, _positions(cluster, ledger))
+    owners = _owners(cluster)
+    lags = despite_trims(lambda: _lags(cluster, events, _positions(cluster, events, ledger)))
     partitions = [
         {"partition": number, "owner": owners.get(number), "lag": lag, "blocked_at": blocked_at}
         for number, (lag, blocked_at) in sorted(lags.items())
@@ -54,7 +57,7 @@ def _owners(cluster: Cluster) -> dict[int, str]:
     }
 
 
-def _positions(cluster: Cluster, ledger: Topic) -> dict[int, int]:
+def _positions(cluster: Cluster, events: Topic, ledger: Topic) -> dict[int, int]:
     """The next event to settle, from the ledger's tail: the group's offsets may have expired."""
     positions = dict.fromkeys(range(ledger.partitions), 0)
     known: set[int] = set()
@@ -65,6 +68,8 @@ def _positions(cluster: Cluster, ledger: Topic) -> dict[int, int]:
             elif landing := landing_of(entry_in(record)):
                 positions[record.partition] = landing.offset + 1
                 known.add(record.partition)
+    for at, note in notes_of(cluster, ledger, LedgerNote, positions.keys() - known).items():
+        positions[at] = note.next_event if note else log_starts(cluster, events)[at]
     return positions
 
 

@@ -8,6 +8,8 @@ from roundproof_client.connection.cluster import Cluster
 from roundproof_client.reader import Record, TopicReader, first_records
 from roundproof_client.restored.headers import LAST_COPY, PLAN, is_copy
 from roundproof_client.topics import Topic
+from roundproof_client.trimmed.formats import LedgerNote
+from roundproof_client.trimmed.notes import notes_of
 from roundproof_ledger.codec import decode
 from roundproof_schemas.errors import Tampered, Unsafe
 
@@ -28,12 +30,11 @@ class RestorePlan(msgspec.Struct, frozen=True):
 
 
 def plan_in(first: Record) -> RestorePlan | None:
-    text = dict(first.headers).get(PLAN)
-    try:
-        return msgspec.json.decode(text, type=RestorePlan) if text else None
-    except msgspec.DecodeError:
-        problem = f"The first record of ledger partition {first.partition} has a damaged header."
-        raise Tampered(None, None, problem) from None
+    return _plan_from(dict(first.headers).get(PLAN), f"ledger partition {first.partition}")
+
+
+def plan_noted(note: LedgerNote | None) -> RestorePlan | None:
+    return _plan_from(note.plan if note else None, "a trimmed ledger partition")
 
 
 def plan_of(
@@ -41,7 +42,18 @@ def plan_of(
 ) -> RestorePlan | None:
     """None unless a restore has begun to fill this topic."""
     firsts = first_records(cluster, ledger, uncommitted_too=uncommitted_too)
-    return next(filter(None, map(plan_in, firsts.values())), None)
+    if plan := next(filter(None, map(plan_in, firsts.values())), None):
+        return plan
+    # A restore's own note does not count: it is there before the restore's first record.
+    notes = (note for note in notes_of(cluster, ledger, LedgerNote).values() if note and note.cut)
+    return next(filter(None, map(plan_noted, notes)), None)
+
+
+def _plan_from(text: bytes | str | None, place: str) -> RestorePlan | None:
+    try:
+        return msgspec.json.decode(text, type=RestorePlan) if text else None
+    except msgspec.DecodeError:
+        raise Tampered(None, None, f"The first record of {place} has a damaged header.") from None
 
 
 def is_finished(cluster: Cluster, ledger: Topic, plan: RestorePlan) -> bool:
@@ -53,7 +65,8 @@ def is_finished(cluster: Cluster, ledger: Topic, plan: RestorePlan) -> bool:
                 return True
             if is_copy(record.headers):
                 with_copies.add(record.partition)
-    return False
+        # A trim deletes the last copy only once a worker has written after it.
+        return not with_copies and reader.span(plan.last_partition).start > 0
 
 
 def _is_a_worker_s(record: Record) -> bool:

@@ -22,26 +22,36 @@ IsBefore = Callable[[Record], bool | None]
 """Whether a record lies before the wanted one. None if it does not show."""
 
 
+class NotFound(Unsafe):
+    pass
+
+
 class EntrySearch:
     def __init__(self, reader: TopicReader, partition: int, pit: str) -> None:
         self._reader, self._partition, self._pit = reader, partition, pit
         self._key = pit.encode()
+        self.start = 0
+        """The log start, when it was last asked for."""
+
+    def find_start(self) -> int:
+        self.start = self._reader.span(self._partition).start
+        return self.start
 
     def around(self, wanted: Landmark, end: int) -> list[Placed]:
         """The wanted entry, which lies before `end`, is last. Those found with it come before."""
         reach = SCANNED_OFFSETS if wanted.landed is None else end
-        for among_copies in (True, False) if self._is_restored else (False,):
+        for among_copies in (True, False) if self.has_copies else (False,):
             found = self._near(self._guide(wanted, among_copies), end, reach)
             found.sort(key=lambda each: abs(each.entry.seq - wanted.seq), reverse=True)
             if found and found[-1].entry.seq == wanted.seq:
                 return found
-        raise Unsafe(
+        raise NotFound(
             f"The ledger topic lacks entry {wanted.seq} of pit {self._pit}. If the topics were "
             "restored meanwhile, open a new LivePit."
         )
 
     def between(self, start: int, end: int) -> Iterator[Placed]:
-        return self.own(self._reader.between({self._partition: range(max(0, start), end)}))
+        return self.own(self._reader.between({self._partition: range(max(self.start, start), end)}))
 
     def own(self, records: Iterable[Record]) -> Iterator[Placed]:
         for record in records:
@@ -49,7 +59,7 @@ class EntrySearch:
                 yield Placed(entry_in(record), record.offset, len(record.value))
 
     @cached_property
-    def _is_restored(self) -> bool:
+    def has_copies(self) -> bool:
         span = {self._partition: self._reader.span(self._partition)}
         return any(is_copy(first.headers) for first in islice(self._reader.between(span, 1), 1))
 
@@ -58,7 +68,7 @@ class EntrySearch:
 
         A probe reads on until a record shows. If few will, a short `reach` keeps the first near.
         """
-        low, shown_from = 0, high
+        low, shown_from = self.start, high
         while high - low > SCANNED_OFFSETS:
             middle, reach = max((low + high) // 2, high - reach), 2 * reach
             records = self._reader.between({self._partition: range(middle, high)}, at_most=20)

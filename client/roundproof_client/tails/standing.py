@@ -1,7 +1,8 @@
 """How a pit stands, moved on by each of its entries."""
 
 from collections import OrderedDict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from typing import Self
 
 from roundproof_client.tails.landmarks import Landmarks
 from roundproof_ledger.pit_state import PitState
@@ -28,6 +29,14 @@ class Standing:
         self._open: dict[str, int] = {}
         self._others: OrderedDict[str, int] = OrderedDict()
         """With `_open`: each round's last entry."""
+
+    @classmethod
+    def at(cls, state: PitState, open_rounds: Mapping[str, int]) -> Self:
+        """`open_rounds` has each one's last entry."""
+        standing = cls(state.pit)
+        standing.size, standing._rules, standing._controls = state.size, state.rules, state.controls
+        standing._jackpot, standing._open = state.jackpot, dict(open_rounds)
+        return standing
 
     def start_at(self, marks: Landmarks, jackpot: Figures) -> None:
         self.size, self._rules, self._jackpot = marks.last.seq, marks.rules.seq, jackpot

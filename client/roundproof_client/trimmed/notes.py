@@ -56,9 +56,7 @@ def trimmed_away(cluster: Cluster, topic: Topic, partition: int) -> Trimmed:
             f"read them with --ledger {place}, and give workers and the archiver --volumes {place}."
         )
     if note:
-        return Trimmed(
-            f"{lack}: it is trimmed, and they are in the volumes at {place}. So {remedy}"
-        )
+        return Trimmed(f"{lack}. It is trimmed, and the volumes at {place} have them, so {remedy}")
     return Trimmed(
         f"{lack}. If it was trimmed, they are in volumes, so {remedy} If they were deleted in any "
         "other way, fill new topics with `roundproof restore`."

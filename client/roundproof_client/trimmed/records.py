@@ -57,8 +57,8 @@ class NoteRecords:
         """The first whose cut is not before this log start. None if others deleted the records."""
         notes: dict[tuple[int, str, str], dict[str, bytes]] = defaultdict(dict)
         for key, page in self._pages.items():
-            _, cut, digest, number, count = key.split("/")
-            notes[int(cut), digest, count][number] = page
+            _, offset, digest, number, count = key.split("/")
+            notes[int(offset), digest, count][number] = page
         for (cut, _, count), pages in sorted(notes.items()):
             # While nothing is deleted, only a restore's note applies.
             if (cut >= start if start else cut == 0) and str(len(pages)) == count:
@@ -72,13 +72,10 @@ class NoteRecords:
         )
         self._send((f"entry/{pit}/{seq}", data) for pit, seq, data in entries)
         text = msgspec.json.encode(note)
-        starts, name = (
-            range(0, len(text), PAGE_BYTES),
-            f"{note.cut}/{sha256(text).hexdigest()[:16]}",
-        )
+        starts, digest = range(0, len(text), PAGE_BYTES), sha256(text).hexdigest()[:16]
         self._send(
-            (f"note/{name}/{number:06}/{len(starts)}", text[start : start + PAGE_BYTES])
-            for number, start in enumerate(starts)
+            (f"note/{note.cut}/{digest}/{number:06}/{len(starts)}", text[at : at + PAGE_BYTES])
+            for number, at in enumerate(starts)
         )
 
     def discard(self, cut: int, is_spent: Callable[[str, int], bool] = lambda *_: False) -> None:

@@ -3,14 +3,21 @@
 They change one consumer only, since our clients run in other people's programs.
 """
 
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
 
 from kafka import KafkaConsumer, KafkaProducer
 from kafka.consumer.fetcher import Fetcher
 from kafka.record.default_records import DefaultRecordBatch
 
 from roundproof_client.unpacking.batches import Unpacked, records_in, take_handful
+
+
+class BatchHeader(NamedTuple):
+    offset: int
+    producer_id: int
+    is_transactional: bool
+    is_marker: bool
 
 
 def read_any_record(consumer: KafkaConsumer) -> None:
@@ -22,6 +29,16 @@ def read_any_record(consumer: KafkaConsumer) -> None:
         return at_most if taken and part.has_more else int(taken)  # `at_most` ends the poll.
 
     fetcher.PartitionRecords, fetcher._append = _PartitionRecords, append_a_handful
+
+
+def watch_batches(consumer: KafkaConsumer, see: Callable[[BatchHeader], None]) -> None:
+    """Each batch is seen before its records are given, and so are those that give none."""
+
+    class Watched(_PartitionRecords):
+        def _unpack_records(self, tp: Any, records: Any, *deserializers: Any) -> Any:
+            return super()._unpack_records(tp, _WatchedBatches(records, see), *deserializers)
+
+    consumer._fetcher.PartitionRecords = Watched
 
 
 def known_topic_id(producer: KafkaProducer, topic: str) -> str | None:
@@ -49,6 +66,18 @@ class _Batches:
         batch = self._stock.next_batch()
         is_data = type(batch) is DefaultRecordBatch and not batch.is_control_batch
         return _Batch(batch._buffer) if is_data else batch
+
+
+class _WatchedBatches:
+    def __init__(self, stock: Any, see: Callable[[BatchHeader], None]) -> None:
+        self._stock, self._see = stock, see
+
+    def next_batch(self) -> Any:
+        batch = self._stock.next_batch()
+        if isinstance(batch, DefaultRecordBatch):
+            kind = batch.is_transactional, batch.is_control_batch
+            self._see(BatchHeader(batch.base_offset, batch.producer_id, *kind))
+        return batch
 
 
 class _Batch(DefaultRecordBatch):  # type: ignore[misc]

@@ -3,7 +3,7 @@
 import logging
 import time
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from functools import partial
 from os import PathLike
 from pathlib import Path
@@ -13,17 +13,21 @@ from pydantic import ValidationError
 
 from roundproof_client.connection.clients import PATIENCE_SECONDS, partition_of
 from roundproof_client.connection.cluster import Cluster
-from roundproof_client.reader import Record, TopicReader, first_records
+from roundproof_client.reader import Record, TopicReader, Trimmed, first_records
 from roundproof_client.restored.headers import restored_topic_in
 from roundproof_client.topics import Topic, find_topics
+from roundproof_client.trimmed.formats import WalletNote
+from roundproof_client.trimmed.notes import notes_of, trimmed_away
 from roundproof_client.wallets.archive_gate import RETRY_SECONDS, ArchiveGate
 from roundproof_client.wallets.positions import (
     Marks,
     WalletPosition,
     carry_over,
+    is_exported,
     is_marked,
     stream_of,
 )
+from roundproof_client.wallets.trims import check_applied, was_last_before_the_cut
 from roundproof_schemas.display import printable
 from roundproof_schemas.errors import Unfinished, Unsafe
 from roundproof_schemas.wallet import Instruction
@@ -36,8 +40,9 @@ class WalletConsumer:
     """Committed instructions after `positions`, to be applied in the order given. For one thread.
 
     Kafka keeps nothing for it, so only the wallet's own database says what has been applied.
-    At a gap in `seq` it gives all that came before, then raises `Unsafe` on every call. With
-    `after_archive`, it gives an instruction only once that archive file holds it.
+    At a gap in `seq` it gives all that came before, then raises `Unsafe` on every call. So it
+    does if a trim has deleted any that it has not applied. With `after_archive`, it gives an
+    instruction only once that archive holds it.
     """
 
     def __init__(
@@ -58,14 +63,20 @@ class WalletConsumer:
             for each in sorted(positions, key=lambda each: each.seq)
             if operator in (None, each.operator)
         }
+        exported = {stream: each for stream, each in self._latest.items() if is_exported(each)}
+        self._latest = {key: each for key, each in self._latest.items() if key not in exported}
         (self._topic,) = find_topics(cluster, cluster.wallet)
         self._marks = Marks(self._topic)
-        self._new_reader = partial(TopicReader, cluster, self._topic, "oldest")
+        self._new_reader = partial(
+            TopicReader, cluster, self._topic, dict.fromkeys(range(self._topic.partitions), 0)
+        )
         self._assumes_no_restore = bool(self._latest) and not (
             any(map(is_marked, self._latest.values())) or self._is_restored()
         )
         self._to_carry_over = [] if self._assumes_no_restore else self._take_out_others_positions()
         self._anchors = self._furthest_positions()
+        self._latest |= exported
+        self._is_past_trims = False
         self._fetched: deque[Record] = deque()
         self._reader = self._new_reader()
         for anchor in self._anchors.values():
@@ -87,14 +98,25 @@ class WalletConsumer:
 
     def poll(self, seconds: float = 0.2) -> Iterator[Due]:
         """What has arrived, waiting this long for it. What you do not take comes next time."""
-        self._carry_over()
+        self._find_place()
         if not self._fetched:
-            self._fetched.extend(self._reader.poll(seconds))
+            try:
+                self._fetched.extend(self._reader.poll(seconds))
+            except Trimmed:
+                self._is_past_trims = False
+                self._find_place()
         return self._take(seconds)
 
     def until_now(self) -> Iterator[Due]:
         """All that is committed so far. Raises `Unfinished` if the archive keeps it waiting."""
-        self._carry_over()
+        while not (yield from self._until_now()):
+            pass
+        for anchor in self._anchors.values():
+            raise _foreign(anchor, self._topic)
+
+    def _until_now(self) -> Generator[Due, None, bool]:
+        """False if a trim has overtaken it."""
+        self._find_place()
         yield from self._take_all()
         resume = self._reader.positions()
         try:
@@ -102,11 +124,41 @@ class WalletConsumer:
                 self._fetched.extend(records)
                 resume |= {record.partition: record.offset + 1 for record in records}
                 yield from self._take_all()
+        except Trimmed:
+            self._is_past_trims = False
         finally:
             for partition, offset in resume.items():  # The reader may have fetched beyond "now".
                 self._reader.seek(partition, offset)
-        for anchor in self._anchors.values():
-            raise _foreign(anchor, self._topic)
+        return self._is_past_trims
+
+    def _find_place(self) -> None:
+        if not self._is_past_trims:
+            self._pass_trims()
+            self._is_past_trims = True
+
+    def _pass_trims(self) -> None:
+        """A note stands in for the deleted records, so it is checked as they would have been."""
+        overtaken = self._reader.overtaken()
+        found = notes_of(self._cluster, self._topic, WalletNote)
+        notes = {at: note for at, note in found.items() if note}
+        for partition in sorted(overtaken.keys() - notes.keys()):
+            raise trimmed_away(self._cluster, self._topic, partition)
+        if any(note.is_restored for note in notes.values()):
+            self._check_topic(self._topic.id.encode())
+        self._carry_over(notes)
+        positions = self._reader.positions()
+        behind = {at: note for at, note in notes.items() if positions[at] <= note.cut}
+        behind = {at: note for at, note in behind.items() if not self._is_anchored(at, note.cut)}
+        check_applied(self._topic, behind, self._latest, self._operator)
+        for partition, note in behind.items():
+            anchor = self._anchors.get(partition)
+            if anchor and not was_last_before_the_cut(anchor, note):
+                raise _foreign(anchor, self._topic)
+            self._anchors.pop(partition, None)
+            self._reader.seek(partition, note.cut)
+
+    def _is_anchored(self, partition: int, cut: int) -> bool:
+        return partition in self._anchors and self._anchors[partition].offset >= cut
 
     def _take_out_others_positions(self) -> list[WalletPosition]:
         """On a restored topic, those of other clusters. The rest lose their marks."""
@@ -117,9 +169,11 @@ class WalletConsumer:
 
     def _is_restored(self) -> bool:
         firsts = first_records(self._cluster, self._topic)
-        return any(restored_topic_in(each.headers) for each in firsts.values())
+        notes = filter(None, notes_of(self._cluster, self._topic, WalletNote).values())
+        is_shown = any(restored_topic_in(each.headers) for each in firsts.values())
+        return is_shown or any(note.is_restored for note in notes)
 
-    def _carry_over(self) -> None:
+    def _carry_over(self, notes: dict[int, WalletNote]) -> None:
         """A wallet that has gone past a partition's copies has been through this before."""
         if not self._to_carry_over:
             return
@@ -130,7 +184,7 @@ class WalletConsumer:
             else:
                 unseen.append(old)
         with self._new_reader() as reader:
-            positions, starts = carry_over(reader, self._topic, unseen, self._operator)
+            positions, starts = carry_over(reader, self._topic, unseen, self._operator, notes)
         self._latest |= {(each.pit, each.operator): each for each in positions}
         for partition, offset in starts.items():
             self._reader.seek(partition, offset)

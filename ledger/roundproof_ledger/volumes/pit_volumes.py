@@ -1,7 +1,7 @@
 """One pit's volumes up to a bookmark, read by ranges. Every byte is checked against its hash."""
 
 from bisect import bisect_left
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -11,7 +11,7 @@ from roundproof_ledger.proofs import merkle
 from roundproof_ledger.volumes import names
 from roundproof_ledger.volumes.blocks import BLOCK_LEVEL, lines_in, unpacked
 from roundproof_ledger.volumes.documents import Bookmark, Manifest, Run, Span
-from roundproof_ledger.volumes.pages import Page, page_in, scan, state_in
+from roundproof_ledger.volumes.pages import Page, page_in, scan, scan_many, state_in
 from roundproof_ledger.volumes.tables import TOP, Row, State, merged, tag_of
 from roundproof_ledger.volumes.volumes import Volumes
 
@@ -76,6 +76,20 @@ class PitVolumes:
                 skipped = max(start - block.first, 0)
                 yield from enumerate(lines[skipped : end + 1 - block.first], block.first + skipped)
 
+    def volume_with(self, seq: int) -> int:
+        return self._block_with(seq).volume
+
+    def up_to(self, size: int) -> "PitVolumes | None":
+        """Those that hold no later entry. The caller must vouch for the manifest with this one."""
+        if size >= self.last:
+            return self
+        manifest, bookmark = self.volumes.sealed(self.pit, self.volume_with(size))
+        if manifest.last > size:
+            if not manifest.previous:
+                return None
+            bookmark = Bookmark(manifest.volume - 1, manifest.first - 1, manifest.previous)
+        return PitVolumes(self.volumes, self.pit, bookmark)
+
     def node(self, level: int, position: int) -> bytes:
         """The hash of a complete subtree."""
         if level >= BLOCK_LEVEL:
@@ -115,6 +129,11 @@ class PitVolumes:
 
     def rows_of(self, run: Run, low: Row, high: Row, backwards: bool = False) -> Iterator[Row]:
         return scan(partial(self._page, run.volume), run.root, low, high, backwards)
+
+    def rows_within(self, stretches: Sequence[tuple[Row, Row]]) -> Iterator[Row]:
+        """In no order, for a table whose rows are never replaced. See `scan_many`."""
+        for run in self.manifest.runs:
+            yield from scan_many(partial(self._page, run.volume), run.root, stretches)
 
     def pinned(self) -> Iterator[tuple[int, bytes]]:
         """Beside the standing entries, all that a writer needs in order to take new events."""

@@ -3,11 +3,11 @@
 from collections import OrderedDict
 from collections.abc import Iterator
 
-from roundproof_ledger.pit_state import PitEntries, PitState
+from roundproof_ledger.pit_state import EntryGone, PitEntries, PitState
 from roundproof_ledger.recorded import control_sets, recorded_events, rule_sets
 from roundproof_replay.view.pit import pit_view
 from roundproof_replay.view.round import RoundViewer
-from roundproof_schemas.entries import LinkedEntry
+from roundproof_schemas.entries import EventEntry, LinkedEntry
 from roundproof_schemas.errors import Tampered
 from roundproof_schemas.views import PitView, RoundView
 
@@ -45,11 +45,27 @@ class Followed:
             return None
         viewer = self._viewers.pop(round_id, None)  # After an error it would be half updated.
         viewer = viewer or RoundViewer(self._pit, round_id, self._rule_sets)
-        new = list(self._walk_back(round_id, last, viewer.state.links.last))
-        for recorded in recorded_events(reversed(new)):
-            viewer.take(recorded)
+        try:
+            new = self._new_entries(round_id, last, viewer.state.links.last)
+            for recorded in recorded_events(reversed(new)):
+                viewer.take(recorded)
+        except EntryGone:  # It ended before a trim.
+            return None
         self._viewers[round_id] = viewer
         return viewer
+
+    def _new_entries(self, round_id: str, last: int, known: int | None) -> list[LinkedEntry]:
+        """Newest first. What was refused before the round opened may have been trimmed."""
+        new: list[LinkedEntry] = []
+        try:
+            for entry in self._walk_back(round_id, last, known):
+                new.append(entry)
+        except EntryGone:
+            while new and not _opens_a_round(new[-1]):
+                new.pop()
+            if not new:
+                raise
+        return new
 
     def _walk_back(
         self, round_id: str, seq: int | None, known: int | None
@@ -72,3 +88,9 @@ class Followed:
             players += len(self._viewers[round_id].state.round.players)
             if count > ENDED_ROUNDS or players > ENDED_PLAYERS:
                 del self._viewers[round_id]
+
+
+def _opens_a_round(entry: LinkedEntry) -> bool:
+    if not isinstance(entry, EventEntry):
+        return False
+    return entry.type == "round_opened" and entry.verdict == "accepted"

@@ -12,7 +12,7 @@ from prometheus_client import Gauge
 
 from roundproof_client.connection.cluster import Cluster
 from roundproof_client.reader import TopicReader
-from roundproof_client.topics import Topic
+from roundproof_client.topics import Topic, log_starts
 from roundproof_schemas.errors import RoundproofError
 from roundproof_services.alarms import raise_alarm
 from roundproof_services.delivery.bookmarks import Bookmarks
@@ -67,6 +67,8 @@ class CensusTaker:
 
     def _follow(self, bookmarks: Bookmarks) -> None:
         census = Census(bookmarks.notes, self._topic)
+        for at, start in log_starts(self._cluster, self._topic).items():  # It may be trimmed.
+            census.offsets[at] = max(start, census.offsets.get(at, 0))
         with TopicReader(self._cluster, self._topic, census.offsets) as reader:
             while not self._stopping.is_set():
                 self._check(census, bookmarks)

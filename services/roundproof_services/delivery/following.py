@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from aiokafka import AIOKafkaConsumer, ConsumerRecord, TopicPartition
+from aiokafka.errors import OffsetOutOfRangeError
 
 from roundproof_client.connection.cluster import Cluster
 from roundproof_client.wallets.archive_gate import NotArchived
@@ -16,6 +17,7 @@ from roundproof_services.delivery.courier import Courier
 from roundproof_services.delivery.parking import Parked, park_or_pass_over, span_of
 from roundproof_services.delivery.progress import Bookmark
 from roundproof_services.delivery.sequencing import CheckedRecord, Seqs
+from roundproof_services.delivery.trims import notes_ahead_of, pass_cut, seqs_at_cut
 from roundproof_services.delivery.waiting import ArchiveWait
 
 
@@ -64,9 +66,27 @@ class Follower:
 
     async def run(self, courier: Courier) -> None:
         """Until it is cancelled, or raises `Parked`."""
+        await self._pass_trims()
+        while True:
+            try:
+                await self._follow(courier)
+            except* OffsetOutOfRangeError:
+                if not await self._pass_trims():
+                    raise
+
+    async def _pass_trims(self) -> bool:
+        """Says whether a trim had overtaken it. Raises `Parked` if that took anything due."""
         for number, offset in self._bookmark.offsets.items():
             if number not in self._seqs or self._seqs[number].offset > offset:
                 self._seqs[number] = Seqs()
+        offsets = {at: self._seqs[at].offset for at in self._bookmark.offsets}
+        notes = await asyncio.to_thread(notes_ahead_of, self._cluster, offsets)
+        for partition, note in notes.items():
+            pass_cut(self._bookmark, self._operator, partition, note)
+            self._seqs[partition] = seqs_at_cut(note, self._operator)
+        return any(note.cut > offsets[at] for at, note in notes.items())
+
+    async def _follow(self, courier: Courier) -> None:
         consumer = AIOKafkaConsumer(
             **self._cluster.aiokafka_options(),
             isolation_level="read_committed",

@@ -8,10 +8,12 @@ from roundproof_client.connection.clients import partition_of
 from roundproof_client.connection.cluster import Cluster
 from roundproof_client.reader import TopicReader
 from roundproof_client.topics import find_topics
+from roundproof_client.trimmed.notes import trimmed_away
 from roundproof_schemas.errors import BadInput, Unfinished
 from roundproof_services.delivery.bookmarks import Bookmarks
 from roundproof_services.delivery.progress import Bookmark, Request, Resolution, Span
 from roundproof_services.delivery.sequencing import CheckedRecord, Seqs
+from roundproof_services.delivery.trims import notes_ahead_of, seqs_at_cut
 
 ANSWER_SECONDS = 5
 IDS_SHOWN = 10
@@ -126,8 +128,15 @@ def _request_from(
     """From the record that delivery takes for this `seq`, not from any that claims it."""
     (topic,) = find_topics(cluster, cluster.wallet)
     partition = partition_of(pit, bookmark.partition_count)
-    checker = bookmark.seq_checker(operator, partition, Seqs())
-    with TopicReader(cluster, topic, {partition: 0}) as reader:
+    note = notes_ahead_of(cluster, {partition: 0}).get(partition)
+    seqs = seqs_at_cut(note, operator) if note else Seqs()
+    if seq <= (gone := seqs.last.get(pit, 0)):
+        raise Unfinished(
+            f"Kafka can send {operator} the instructions of pit {pit} only from {gone + 1} on. "
+            f"{trimmed_away(cluster, topic, partition)}"
+        )
+    checker = bookmark.seq_checker(operator, partition, seqs)
+    with TopicReader(cluster, topic, {partition: seqs.offset}) as reader:
         for record in (each for records in reader.until_now() for each in records):
             checked = checker.check(record.offset, record.value)
             due = checked.identity if checked and checked.status == "due" else None

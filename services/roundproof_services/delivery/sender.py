@@ -11,7 +11,7 @@ from prometheus_client import Gauge
 
 from roundproof_client.connection.cluster import Cluster
 from roundproof_client.transactions import Ends
-from roundproof_schemas.errors import Unsafe
+from roundproof_schemas.errors import Unfinished, Unsafe
 from roundproof_services.alarms import raise_alarm
 from roundproof_services.delivery.config import Route
 from roundproof_services.delivery.courier import Courier, announce_write_off
@@ -149,7 +149,9 @@ class WebhookSender:
                 self._park(cast(Parked, parked.exceptions[0]))
             except* errors.OffsetOutOfRangeError:
                 raise Unsafe(f"{self.cluster.wallet} has lost records; restore it.") from None
-            except* errors.KafkaError as trouble:
+            except* Unsafe as unsafe:
+                raise unsafe.exceptions[0] from None
+            except* (errors.KafkaError, Unfinished) as trouble:
                 _log.warning("Kafka failed, and will be tried again: %r", trouble.exceptions[0])
                 await asyncio.sleep(1)
 

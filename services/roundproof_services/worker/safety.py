@@ -4,15 +4,25 @@ from dataclasses import dataclass
 
 from roundproof_client.connection.cluster import Cluster
 from roundproof_client.follower import entry_in
-from roundproof_client.reader import first_records
-from roundproof_client.restored.plans import RestorePlan, check_finished, plan_in, plan_of
+from roundproof_client.reader import Record, first_records
+from roundproof_client.restored.headers import restored_topic_in
+from roundproof_client.restored.plans import (
+    RestorePlan,
+    check_finished,
+    plan_in,
+    plan_noted,
+    plan_of,
+)
 from roundproof_client.topics import (
     KEEP_FOR_EVER,
     Topic,
     find_topics,
+    log_starts,
     mending_command,
     read_settings,
 )
+from roundproof_client.trimmed.formats import LedgerNote
+from roundproof_client.trimmed.notes import notes_of, trimmed_away
 from roundproof_schemas.entries import GenesisEntry, SourcePartition
 from roundproof_schemas.errors import Unsafe
 from roundproof_services.worker.monitoring.weak_settings import SettingAlarms
@@ -78,16 +88,22 @@ def check_history(cluster: Cluster, layout: Layout) -> RestorePlan | None:
     """
     ledger, wallet = find_topics(cluster, cluster.ledger, cluster.wallet)
     paid = first_records(cluster, wallet)  # Read first: a running worker only adds to the ledger.
+    ever_paid = paid.keys() | {at for at, start in log_starts(cluster, wallet).items() if start}
     first_entries = first_records(cluster, ledger)
+    notes = notes_of(cluster, ledger, LedgerNote)  # Read last: a trim writes one before it deletes.
+    trimmed = {at: note for at, note in notes.items() if not note or note.cut}
+    beginnings = [(plan_in(each), _source_in(each)) for each in first_entries.values()]
+    beginnings += [(plan_noted(note), note.source) for note in trimmed.values() if note]
     plans = []
-    for record in first_entries.values():
-        first, plan = entry_in(record), plan_in(record)
-        if began := plan or (first.source if isinstance(first, GenesisEntry) else None):
+    for plan, source in beginnings:
+        if began := plan or source:
             layout.check_against(Layout(began.partitions, began.topic_ids))
         if plan and plan not in plans:
             check_finished(cluster, ledger, plan)
             plans.append(plan)
-    if orphans := sorted(paid.keys() - first_entries.keys()):
+    if trimmed and not plans and any(restored_topic_in(each.headers) for each in paid.values()):
+        raise trimmed_away(cluster, ledger, min(trimmed))  # The plan has gone, and left no note.
+    if orphans := sorted(ever_paid - first_entries.keys() - trimmed.keys()):
         raise Unsafe(
             f"Partition {orphans[0]} of {wallet.name} has instructions and {ledger.name} has no "
             "entries for them, so settling would pay them again. Fill new topics with "
@@ -104,6 +120,11 @@ def check_no_restore_began(cluster: Cluster) -> None:
             f"A restore into {ledger.name} had not finished when this worker started. If it was "
             "stopped, run `roundproof restore` again with the same sources. Then start the worker."
         )
+
+
+def _source_in(first: Record) -> SourcePartition | None:
+    entry = entry_in(first)
+    return entry.source if isinstance(entry, GenesisEntry) else None
 
 
 def _check_settings(cluster: Cluster, topic: str, settings: dict[str, str]) -> None:

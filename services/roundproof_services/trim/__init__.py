@@ -1,0 +1,1 @@
+"""Deleting from Kafka what signed volumes are seen to hold."""
