@@ -16,6 +16,7 @@ from benchmarks import (
     republishing,
     restoring,
     throughput,
+    volumes_worker,
     volumes,
 )
 from benchmarks.data import Data
@@ -32,6 +33,9 @@ BENCHMARKS = {
         throughput.two_workers,
         history.file_history,
         history.worker_history,
+        volumes_worker.topic_bytes,
+        volumes_worker.thin_worker,
+        volumes_worker.thin_worker_speed,
         following.live_pit,
         republishing.republish,
         republishing.late_bets,

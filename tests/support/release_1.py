@@ -11,11 +11,11 @@ COMMIT = "3a72309"
 FOLDERS = "api", "cli", "engine", "ledger", "replay", "schemas", "services"
 
 
-def unpacked(folder):
+def unpacked(folder, commit=COMMIT, folders=FOLDERS):
     """The environment in which `roundproof` is release 1, or None without the history."""
-    git = subprocess.run(["git", "archive", COMMIT, *FOLDERS], cwd=ROOT, capture_output=True)
+    git = subprocess.run(["git", "archive", commit, *folders], cwd=ROOT, capture_output=True)
     if git.returncode:
         return None
     with tarfile.open(fileobj=io.BytesIO(git.stdout)) as archive:
         archive.extractall(folder, filter="data")
-    return os.environ | {"PYTHONPATH": os.pathsep.join(str(folder / each) for each in FOLDERS)}
+    return os.environ | {"PYTHONPATH": os.pathsep.join(str(folder / each) for each in folders)}

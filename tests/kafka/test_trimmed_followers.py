@@ -1,0 +1,139 @@
+"""Workers and archivers on topics that have lost their oldest records."""
+
+import pytest
+from kafka import TopicPartition
+
+from roundproof_client.connection.clients import admin
+from roundproof_client.reader import TopicReader
+from roundproof_ledger.store.store import Store
+from tests.support.commands import by_pit, run, wait_for
+from tests.support.thin_workers import Leaning, check_indexes
+from tests.support.volumes import Keyed
+
+
+@pytest.fixture
+def leaning(site):
+    return Leaning(site)
+
+
+def name_old_rounds(leaning):
+    for game in leaning.games:
+        game.again(game.events[2])
+        game.round = "r7"
+        game.adjust(10)
+    leaning.play(1)
+
+
+def test_workers_that_are_level_behind_or_new(leaning, site):
+    worker = site.start("behind")
+    leaning.play(5)
+    assert worker.stop() == 0
+    worker = site.start("level")
+    leaning.play(20)
+    assert worker.stop() == 0
+    leaning.seal()
+    leaning.cut()
+    for name in ("behind", "new"):
+        refusal = site.start(name).refusal()
+        assert "no longer holds the entries before offset" in refusal
+        assert "--volumes" in refusal
+    stranger = Keyed(site.folder, "other.example").trusting(leaning.location)
+    assert "not a key that --trust gives" in site.start("new", *stranger).refusal()
+    for start, name in ((site.start, "level"), (leaning.start, "behind"), (leaning.start, "new")):
+        worker = start(name)
+        name_old_rounds(leaning)
+        assert worker.stop() == 0
+        assert not worker.alarms("volume.*") + worker.alarms("local_copy_damaged")
+    site.judge()
+    for name in ("behind", "new"):
+        check_indexes(site.folder / name / "partition-0.ledger")
+
+
+def test_a_new_worker_waits_for_volumes_that_it_cannot_do_without(leaning, site):
+    worker = site.start("first")
+    leaning.play(10)
+    assert worker.stop() == 0
+    leaning.seal()
+    leaning.cut()
+    away = leaning.location.replace(site.folder / "away")
+    worker = leaning.start().wait_for_log("Partition 0 needs its pits' state, and waits.")
+    wait_for(lambda: "partition 0 waits for volumes" in worker.get("/ready")[1], "/ready")
+    away.replace(leaning.location)
+    name_old_rounds(leaning)
+    site.judge()
+
+
+def test_records_deleted_beyond_the_volumes_stop_everyone(leaning, site):
+    worker = site.start("first")
+    leaning.play(5)
+    leaning.seal()
+    leaning.play(1)
+    assert worker.stop() == 0
+    with site.reader(site.cluster.ledger) as reader, admin(site.cluster) as client:
+        client.delete_records({TopicPartition(site.cluster.ledger, 0): reader.ends()[0] - 3})
+    assert "holds this partition only up to offset" in leaning.start().refusal()
+    for name in ("archive", "new"):
+        assert "only up to offset" in leaning.archive(name, status=3).err
+
+
+def test_a_file_of_another_topic_is_not_taken_for_a_level_one(leaning, site):
+    worker = site.start()
+    leaning.play(5)
+    assert worker.stop() == 0
+    leaning.seal()
+    leaning.cut()
+    with Store.writing(worker.folder / "partition-0.ledger", for_worker=True) as store:
+        store.rejoin("another", store.positions())
+        store.commit()
+    assert "is not the one that this copy was made from" in site.start().refusal()
+
+
+def test_archivers_that_are_level_behind_or_new(leaning, site):
+    site.start()
+    leaning.play(5)
+    leaning.archive("behind", "--key", leaning.key)
+    leaning.archive("thin and behind")
+    leaning.play(20)
+    leaning.archive("level", "--key", leaning.key)
+    leaning.seal()
+    leaning.cut()
+    for name in ("behind", "new"):
+        ran = leaning.archive(name, "--key", leaning.key, status=3)
+        assert "no longer holds the entries before offset" in ran.err
+    heir = Keyed(site.folder, "heir.example").sealing(leaning.location)
+    assert "not a key that --trust gives" in leaning.archive("heir", *heir, status=3).err
+    name_old_rounds(leaning)
+    leaning.archive("level", "--key", leaning.key)
+    for name in ("new", "behind", "thin and behind", "archive"):
+        leaning.archive(name)
+    leaning.play(1)
+    leaning.archive("level", "--key", leaning.key)
+    leaning.archive("heir", *heir, "--trust", leaning.verifier)
+    whole = by_pit(run("export", "entries", "--ledger", site.folder / "level.ledger").raw)
+    assert by_pit(run("export", "entries", "--ledger", leaning.location).raw) == whole
+    for name in ("new", "behind", "thin and behind"):
+        leaning.archive(name)
+        ledger = site.folder / f"{name}.ledger"
+        assert by_pit(run("export", "entries", "--ledger", ledger).raw) == whole
+        check_indexes(ledger)
+
+
+def test_a_trim_overtakes_an_archiver_as_it_starts_to_read(leaning, site, monkeypatch):
+    site.start()
+    leaning.play(10)
+    leaning.seal()
+    until_now = TopicReader.until_now
+
+    def trim_first(reader, at_most=None):
+        if at_most is None:
+            monkeypatch.undo()
+            leaning.cut()
+            reader.seek(0, 1)  # It may have fetched ahead.
+        return until_now(reader, at_most)
+
+    monkeypatch.setattr(TopicReader, "until_now", trim_first)
+    assert "trimmed while it was being read" in leaning.archive("second").err
+    second, sealed = site.folder / "second.ledger", leaning.location
+    assert by_pit(run("export", "entries", "--ledger", second).raw) == by_pit(
+        run("export", "entries", "--ledger", sealed).raw
+    )
