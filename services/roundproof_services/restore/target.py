@@ -13,9 +13,9 @@ from roundproof_client.connection.cluster import Cluster
 from roundproof_client.follower import entry_in
 from roundproof_client.reader import TopicReader, first_records
 from roundproof_client.restored.headers import is_copy
-from roundproof_client.restored.plans import RestorePlan, is_finished, plan_in
+from roundproof_client.restored.plans import RestorePlan, is_finished, plan_in, plan_of
 from roundproof_client.restored.rejoining import Held, NotInTopic, find_in_topic
-from roundproof_client.topics import Topic, create_topics, existing_topics, find_topics
+from roundproof_client.topics import Topic, create_topics, existing_topics, find_topics, log_starts
 from roundproof_ledger.sources import Progress
 from roundproof_schemas.errors import Unfinished, Unsafe
 from roundproof_services.restore.copies import Place, transactions
@@ -44,12 +44,11 @@ class Target:
         """Whether it holds every entry already. Raises if it holds anything else."""
         cluster, topics = self._cluster, existing_topics(self._cluster)
         ledger, wallet = topics.get(cluster.ledger), topics.get(cluster.wallet)
-        firsts = first_records(cluster, ledger) if ledger else {}
-        if not (ledger and firsts):
-            if wallet and first_records(cluster, wallet):
+        if not (ledger and _was_written(cluster, ledger)):
+            if wallet and _was_written(cluster, wallet):
                 raise self._taken(f"{wallet.name} has instructions")
             return False
-        plan = next(filter(None, map(plan_in, firsts.values())), None)
+        plan = plan_of(cluster, ledger)
         if plan and not is_finished(cluster, ledger, plan):
             if plan.digest != self._digest:
                 raise self._taken(f"{ledger.name} is half restored, from other sources")
@@ -128,6 +127,11 @@ class Target:
             f"{why}, so the topics of prefix {self._cluster.prefix} hold another ledger, and were "
             "left as they are. Restore under a new --prefix, or to another cluster."
         )
+
+
+def _was_written(cluster: Cluster, topic: Topic) -> bool:
+    """One that a trim has emptied is not new."""
+    return bool(first_records(cluster, topic)) or any(log_starts(cluster, topic).values())
 
 
 def _with_retries(fill: Callable[[], Coroutine[None, None, None]]) -> None:
