@@ -13,11 +13,12 @@ from typing import Self
 from roundproof_ledger.store import database, search_index
 from roundproof_ledger.store.head import LOWEST_STORED_LEVEL, Head
 from roundproof_ledger.store.hold_index import own_holds
+from roundproof_ledger.store.hour_filing import HourFiler
+from roundproof_ledger.store.hour_index import own_hours
 from roundproof_ledger.store.letting_go import take_up
 from roundproof_ledger.store.search_index import Indexer
 from roundproof_ledger.store.store import Store
 from roundproof_ledger.volumes.blocks import BLOCK_LEVEL
-from roundproof_ledger.volumes.hours import Hours
 from roundproof_ledger.volumes.pit_volumes import PitVolumes
 from roundproof_ledger.volumes.tables import Row, State, tag_of
 from roundproof_schemas.entries import Entry, InstructionEntry, LinkedEntry, ResultEntry
@@ -29,7 +30,6 @@ class _VolumeIndexer(Indexer):
 
     def __init__(self, store: Store) -> None:
         super().__init__(store.opening)
-        self.hours = Hours()
         self.instructions: list[Row] = []
         self.standing: list[int] = []
 
@@ -37,7 +37,6 @@ class _VolumeIndexer(Indexer):
         entries = list(entries)
         super().take(entries)
         for entry in entries:
-            self.hours.take(entry)
             if type(entry) is InstructionEntry:
                 paid = entry.instruction
                 self.instructions.append(("instructions", tag_of(paid.id), entry.seq))
@@ -58,6 +57,7 @@ class Draft(Store):
         self._lookups: list[Row] = []
         self._indexer = self._volume_indexer = _VolumeIndexer(self)
         self._begin()
+        self._hours = HourFiler(self)
 
     @classmethod
     @contextmanager
@@ -114,7 +114,7 @@ class Draft(Store):
         return [
             *self._lookups,
             *indexer.instructions,
-            *indexer.hours.rows(),
+            *(("hours", *row[:3], *row[4:]) for row in own_hours(self.sql, self.pit)),
             *self.sql.execute(rounds, place),
             *self.sql.execute(nodes, place),
             *(("holds", *row[1:]) for row in holds),
@@ -123,12 +123,12 @@ class Draft(Store):
         ]
 
     def _pinned(self, state: State) -> Iterator[int]:
-        """Open rounds, the ends of holds, the last event, and the leaves of the unstored nodes."""
+        """Open rounds, the ends of holds, the last event and figures, and unstored leaves."""
         head = self.end
         for round_id, last, _, status in state.rounds:
             if status == "open":
                 yield from (entry.seq for entry in self.walk_back(head, round_id, last, "prev"))
         ends = [head.size, *chain.from_iterable(hold[1:3] for hold in state.holds)]
-        for entry in (self.entry(head, seq) for seq in ends):
+        for entry in (self.entry(head, seq) for seq in [*ends, head.figures] if seq):
             yield from (entry.seq, entry.cause if isinstance(entry, ResultEntry) else entry.seq)
         yield from range(head.size - head.size % (1 << LOWEST_STORED_LEVEL) + 1, head.size)

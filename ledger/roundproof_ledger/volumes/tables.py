@@ -30,8 +30,8 @@ TABLES = {
     "blocks": Table(1, (int, int, int, int, int, bytes)),
     # id: begun, latest, resolved, status
     "holds": Table(1, (str, int, int, int | None, HoldStatus)),
-    # hour since 1970, first seq: last seq
-    "hours": Table(2, (int, int, int)),
+    # matter, level, bucket of hours since 1970, first seq: last seq
+    "hours": Table(4, (str, int, int, int, int)),
     # the first eight digits of its id as a number, seq
     "instructions": Table(2, (int, int)),
     # field, value, time, seq

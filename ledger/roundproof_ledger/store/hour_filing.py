@@ -1,0 +1,142 @@
+"""Filing a store's new entries under their hours. The rows follow from the entries alone."""
+
+from collections.abc import Iterable
+
+from roundproof_ledger.codec import decode_at
+from roundproof_ledger.errors import MisshapenEntry
+from roundproof_ledger.recorded import event_in
+from roundproof_ledger.store import hour_index
+from roundproof_ledger.store.hold_index import hold_row
+from roundproof_ledger.store.hour_index import BLOCK_BITS, Filed, HourKey, filed_in
+from roundproof_ledger.store.hours import ANY_HOUR, Matter, Timed, buckets_between
+from roundproof_ledger.store.reader import LedgerReader
+from roundproof_schemas.entries import (
+    Entry,
+    EventEntry,
+    InstructionEntry,
+    JackpotEntry,
+    ResultEntry,
+    RevisionEntry,
+)
+from roundproof_schemas.events import RulesPublished
+
+_REMEMBERED_EVENTS = 20_000
+_ENTRIES_PER_SAVE = 10_000
+
+
+class HourFiler:
+    """`take` reads nothing. What needs an earlier entry waits for `save`, which follows theirs."""
+
+    def __init__(self, store: LedgerReader) -> None:
+        hour_index.start_hours(store.sql)
+        self._store = store
+        self._spans: dict[HourKey, list[int]] = {}
+        self._sizes: dict[str, int] = {}
+        self._waiting: list[ResultEntry] = []
+        self._timed: dict[tuple[str, int], Timed] = {}
+
+    def catch_up(self) -> None:
+        """With what was written by release 1, or by a worker."""
+        for pit, size in self._store.sizes().items():
+            if (start := self._filed(pit).size + 1) <= size:
+                for seq, data in self._store.entries(pit, start):
+                    self.take([decode_at(data, pit, seq)])
+                    if seq % _ENTRIES_PER_SAVE == 0:
+                        self.save()
+        self.save()
+
+    def take(self, entries: Iterable[Entry]) -> None:
+        for entry in entries:
+            self._sizes[entry.pit] = entry.seq
+            if type(entry) is EventEntry:
+                self._take_event(entry)
+            elif type(entry) is InstructionEntry:
+                if entry.instruction.hold not in (None, entry.instruction.id):
+                    self._waiting.append(entry)
+            elif isinstance(entry, JackpotEntry | RevisionEntry):
+                self._waiting.append(entry)
+
+    def save(self) -> None:
+        if not self._sizes:
+            return
+        sizes, waiting, self._sizes, self._waiting = self._sizes, self._waiting, {}, []
+        figures = {pit: self._filed(pit).figures for pit in sizes}
+        for entry in waiting:
+            if isinstance(entry, InstructionEntry):
+                self._take_posting(entry)
+            else:
+                self._take_figures(entry, figures[entry.pit])
+                figures[entry.pit] = entry.seq
+        filed = {pit: Filed(size, figures[pit]) for pit, size in sizes.items()}
+        hour_index.save_hours(self._store.sql, self._spans, filed)
+        self._spans.clear()
+        if len(self._timed) > _REMEMBERED_EVENTS:
+            self._timed.clear()
+
+    def _filed(self, pit: str) -> Filed:
+        filed, older = filed_in(self._store, pit), self._store.volumes_of(pit)
+        return (
+            Filed(older.last, older.state.figures) if older and filed.size < older.last else filed
+        )
+
+    def _take_event(self, entry: EventEntry) -> None:
+        pit, timed = entry.pit, Timed.of(entry)
+        self._file(pit, "events", 0, timed.dated, timed)
+        if timed.arrived is None:
+            self._file(pit, "unstamped", 0, ANY_HOUR, timed)
+        elif timed.arrived != timed.dated:
+            self._file(pit, "events", 0, timed.arrived, timed)
+        if entry.caused or entry.type == "round_opened":
+            self._timed[pit, entry.seq] = timed
+
+    def _take_posting(self, entry: InstructionEntry) -> None:
+        pit = entry.pit
+        row = hold_row(self._store, pit, entry.instruction.hold or "")
+        if row and isinstance(begun := self._entry(pit, row.begun), InstructionEntry):
+            self._bridge(entry, "holds", self._event(pit, begun.cause).hours)
+
+    def _take_figures(self, entry: JackpotEntry | RevisionEntry, before: int | None) -> None:
+        pit = entry.pit
+        # Figures are their event's first result. A pit's first are bridged from the start of time.
+        self._bridge(entry, "jackpot", self._event(pit, before - 1).hours if before else (0, 0))
+        if isinstance(entry, JackpotEntry):
+            if entry.rules == entry.cause and self._names_a_currency(pit, entry.cause):
+                self._file(pit, "currencies", 0, ANY_HOUR, self._event(pit, entry.cause))
+        elif entry.revision == 1 and (head := self._store.head(pit)):
+            opened = self._store.opened_in(head, entry.round) or entry.cause
+            self._bridge(entry, "rounds", self._event(pit, opened).hours)
+
+    def _names_a_currency(self, pit: str, seq: int) -> bool:
+        entry = self._entry(pit, seq)
+        if not (isinstance(entry, EventEntry) and entry.rules):
+            return True
+        return bool(_currencies_in(entry) - _currencies_in(self._entry(pit, entry.rules)))
+
+    def _bridge(self, result: ResultEntry, matter: Matter, earlier: tuple[int, int]) -> None:
+        """Within one hour there is no need, since whoever asks for it reads both events."""
+        timed = self._event(result.pit, result.cause)
+        for one, other in set(zip(earlier, timed.hours, strict=True)):
+            for level, bucket in buckets_between(one, other) if one != other else ():
+                self._file(result.pit, matter, level, bucket, timed)
+
+    def _file(self, pit: str, matter: Matter, level: int, bucket: int, timed: Timed) -> None:
+        key = pit, matter, level, bucket, timed.first - 1 >> BLOCK_BITS
+        if span := self._spans.get(key):
+            span[1] = timed.last
+        else:
+            self._spans[key] = [timed.first, timed.last]
+
+    def _event(self, pit: str, seq: int) -> Timed:
+        if timed := self._timed.get((pit, seq)):
+            return timed
+        if not isinstance(entry := self._entry(pit, seq), EventEntry):
+            raise MisshapenEntry(pit, seq, "it is named as an event, and is not one")
+        return Timed.of(entry)
+
+    def _entry(self, pit: str, seq: int) -> Entry:
+        return decode_at(self._store.data(pit, seq), pit, seq)
+
+
+def _currencies_in(entry: Entry) -> set[str]:
+    event = event_in(entry)
+    return set(event.rules.currencies) if isinstance(event, RulesPublished) else set()
