@@ -62,13 +62,14 @@ class HoldAccounts:
 
     def take(self, recorded: RecordedEvent) -> list[Posting]:
         return [
-            self._post(entry, entry.instruction.hold)
+            self.post(entry)
             for entry in recorded.results
             if isinstance(entry, InstructionEntry) and entry.instruction.hold
         ]
 
-    def _post(self, entry: InstructionEntry, hold_id: str) -> Posting:
-        account, paid = self._account(entry, hold_id), entry.instruction
+    def post(self, entry: InstructionEntry) -> Posting:
+        """Of an instruction that names a hold."""
+        account, paid = self._account(entry, entry.instruction.hold or ""), entry.instruction
         before, withheld = account.balance, paid.withheld or 0
         if paid.kind == "release":
             account.status, account.balance = "released", HeldMoney(released=paid.amount)

@@ -1,6 +1,6 @@
 """What an anomaly says, and the ended round that the statistical tests look at."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple, get_args
 
@@ -68,6 +68,10 @@ class Anomaly:
             "evidence": dict(self.details),
             "rounds": self.rounds,
         }
+
+
+def in_order(anomalies: Iterable[Anomaly]) -> list[Anomaly]:
+    return sorted(anomalies, key=lambda anomaly: (anomaly.at, anomaly.pit, anomaly.seq))
 
 
 def place_in_words(details: Details, say: Words) -> str:

@@ -12,13 +12,13 @@ from msgspec import json
 
 from roundproof_analysis.anomalies.anomaly import Anomaly, Details, Trigger
 from roundproof_analysis.anomalies.lru_dict import LruDict
+from roundproof_analysis.debit_search import debit_in
 from roundproof_ledger.recorded import RecordedEvent
 from roundproof_ledger.store.database import plain_errors
 from roundproof_ledger.store.large import LargeDict
 from roundproof_ledger.store.searches import entries_with_debit
 from roundproof_ledger.store.store import Store
 from roundproof_schemas.entries import InstructionEntry
-from roundproof_schemas.events import BetPlaced
 from roundproof_schemas.fields import utc_text
 
 _FILE = "A temporary file"
@@ -30,6 +30,8 @@ class Use(NamedTuple):
     at: datetime = datetime(1970, 1, 1, tzinfo=UTC)
     """One from the search index counts as earlier than any that is read."""
     seq: int = 0
+    is_watched: bool = True
+    """Otherwise it is never the use that is reported."""
 
     def is_in_round_of(self, other: "Use") -> bool:
         return self.round == other.round and self.pit == other.pit
@@ -62,19 +64,19 @@ class Debits:
         self._seen.close()
 
     def take(self, recorded: RecordedEvent, unread: Unread) -> Iterator[Anomaly]:
-        entry = recorded.entry
-        # All that a refused bet can cause is its refund, and without one it pays nothing.
-        if entry.type != "bet_placed" or not (entry.verdict == "accepted" or entry.caused):
-            return
-        if isinstance(bet := recorded.event, BetPlaced):
-            use = Use(entry.pit, bet.round, bet.at, entry.seq)
-            if reuse := self._reuse((bet.operator, bet.debit), use, unread):
-                yield from self._report(bet, *reuse)
+        if bet := debit_in(recorded):
+            use = Use(recorded.entry.pit, bet.round, bet.at, recorded.entry.seq)
+            yield from self.take_use(bet.operator, bet.debit, use, unread)
+
+    def take_use(self, operator: str, debit: str, use: Use, unread: Unread) -> Iterator[Anomaly]:
+        if (reuse := self._reuse((operator, debit), use, unread)) and reuse[0].is_watched:
+            yield from self._report(operator, debit, *reuse)
 
     def _reuse(self, debit: tuple[str, str], use: Use, unread: Unread) -> tuple[Use, Use] | None:
         """The use to report, and the other one."""
+        # Asked first, so that nothing is noted if volumes cannot be reached.
+        first = next((old for old in unread.uses(*debit) if not old.is_in_round_of(use)), None)
         if self._add(debit, use):
-            first = next((old for old in unread.uses(*debit) if not old.is_in_round_of(use)), None)
             if first is None:
                 return None
             self._put(debit, first)
@@ -86,17 +88,17 @@ class Debits:
         is_news = not use.is_in_round_of(first) and self._add((*debit, use.pit, use.round), use)
         return (use, first) if is_news else None
 
-    def _report(self, bet: BetPlaced, use: Use, other: Use) -> Iterator[Anomaly]:
+    def _report(self, operator: str, debit: str, use: Use, other: Use) -> Iterator[Anomaly]:
         """A counter that starts again reuses every debit, so a round's are reported together."""
-        latest = self._latest[use.pit, use.round, bet.operator]
+        latest = self._latest[use.pit, use.round, operator]
         if latest and latest[0].has_room:
             anomaly = latest[0]
             anomaly.details = {**anomaly.details, "debits": int(anomaly.details["debits"]) + 1}
             anomaly.phrase = "debits_reused"
             return
         details: Details = {
-            "operator": bet.operator,
-            "debit": bet.debit,
+            "operator": operator,
+            "debit": debit,
             "debits": 1,
             "other_pit": other.pit,
             "other_round": other.round,

@@ -4,21 +4,23 @@ import time
 from collections.abc import Callable, Iterator
 from datetime import datetime, timedelta
 
-from roundproof_analysis.anomalies.anomaly import Anomaly
+from roundproof_analysis.anomalies.anomaly import Anomaly, in_order
 from roundproof_analysis.anomalies.cursor import Cursor
 from roundproof_analysis.anomalies.damage import Damage, bare_head
 from roundproof_analysis.anomalies.debits import Debits, Unread
+from roundproof_analysis.anomalies.periods import entries_before
 from roundproof_ledger.recorded import RecordedEvent
 from roundproof_ledger.sources import Progress
 from roundproof_ledger.store.database import plain_errors
 from roundproof_ledger.store.store import Store
+from roundproof_replay.periods import Period
 from roundproof_schemas.errors import RoundproofError, Tampered
 
 Seen = Anomaly | RecordedEvent | Damage
 
 
 class AnomalyMonitor:
-    """Starts `recent_entries` before each pit's end, or else at its start.
+    """Starts `recent_entries` before each pit's end, or at the first event of `since`, or at 1.
 
     `silence_of` gives the seconds since a pit's last entry, for a caller who has known it longer.
     """
@@ -27,12 +29,14 @@ class AnomalyMonitor:
         self,
         recent_entries: int | None = None,
         *,
+        since: Period | None = None,
         pit: str | None = None,
         progress: Progress = lambda _: None,
         seconds: Callable[[], float] = time.monotonic,
         silence_of: Callable[[str], float] = lambda _: 0,
     ) -> None:
         self._recent_entries = recent_entries
+        self._since = since
         self._only = pit
         self._progress = progress
         self._seconds = seconds
@@ -69,7 +73,7 @@ class AnomalyMonitor:
         anomalies, self._unreported = self._unreported, []
         for anomaly in anomalies:
             anomaly.is_reported = True
-        return sorted(anomalies, key=lambda anomaly: (anomaly.at, anomaly.pit, anomaly.seq))
+        return in_order(anomalies)
 
     def look(
         self, store: Store, now: datetime | None = None, most_entries: int | None = None
@@ -107,6 +111,8 @@ class AnomalyMonitor:
         if cursor:
             self._forget_debits()
         skipped = 0 if self._recent_entries is None else head.size - self._recent_entries
+        if self._since:
+            skipped = entries_before(store, pit, self._since)
         cursor = self._cursors[pit] = Cursor(store, head, max(0, skipped), self._seconds())
         yield from cursor.find_open_rounds()
 

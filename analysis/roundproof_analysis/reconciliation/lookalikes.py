@@ -1,13 +1,17 @@
 """Ids that a spreadsheet has dressed or damaged. They would show as differences that are none."""
 
 import re
+from collections.abc import Iterator
 from decimal import ROUND_DOWN, ROUND_HALF_UP, Context, Decimal
 
 from roundproof_analysis.csv_tables import unguarded
 from roundproof_analysis.reconciliation.book.sheets import SPREADSHEET_DIGITS
+from roundproof_ledger.store.bulk_searches import Stretch, exactly
 from roundproof_schemas.errors import BadInput
 
 _SCIENTIFIC = re.compile(r"\d([.,]\d+)?E\+\d+|\d[.,]\d+E\d+", re.I)
+MOST_DIGITS = 40
+"""Of an id whose leading zeros a spreadsheet may have dropped."""
 _GUARDS = "'`="
 _AS_NUMBERS = [
     re.compile(r"(\d+)[.,]0+", re.ASCII),
@@ -60,3 +64,15 @@ def damaged_forms(id: str) -> set[str]:
     if not (id.isascii() and id.isdigit()):
         return set()
     return {f"{each.plus(Decimal(id)):f}" for each in _SPREADSHEETS} - {id}
+
+
+def possible_originals(id: str) -> Iterator[Stretch]:
+    """Where to look for the ledger's ids that a book may show so."""
+    for spelling in {id, id.lower(), id.upper()} if len(id) == 36 else [id]:
+        yield spelling, spelling + "!"  # With any spaces after it.
+        yield " " + spelling, f" {spelling}!"
+    if id.isascii() and id.isdigit():
+        yield from (exactly(id.zfill(width)) for width in range(len(id) + 1, MOST_DIGITS + 1))
+        kept, lost = id[:SPREADSHEET_DIGITS], id[SPREADSHEET_DIGITS:]
+        if lost and not lost.strip("0"):
+            yield from ((start, start + ":") for start in (kept, str(int(kept) - 1)))

@@ -1,6 +1,6 @@
 """Each stake and each credit of an operator's statement, in the units of their book."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from decimal import Decimal
 from typing import NamedTuple
 
@@ -8,6 +8,8 @@ from roundproof_analysis.statements.lines import InstructionLine, Line, PitLine,
 from roundproof_schemas.errors import BadInput
 
 STAKE = "stake"
+PlacedLine = tuple[int, Line]
+"""The numbers put lines in the ledger's order, in whichever order they were found."""
 
 
 class Movement(NamedTuple):
@@ -26,13 +28,17 @@ class Movement(NamedTuple):
 
 
 def movements_in(
-    lines: Iterable[Line], decimals: dict[str, int], *, in_minor_units: bool
-) -> Iterator[Movement]:
-    """Bets that share a debit are not summed yet.
+    lines: Iterable[PlacedLine],
+    given: Mapping[str, int],
+    decimals: dict[str, int],
+    *,
+    in_minor_units: bool,
+) -> Iterator[tuple[int, Movement]]:
+    """Each after its line's place. Bets that share a debit are not summed yet.
 
-    `decimals` starts with the currencies outside the rules, and gains those of every pit.
+    `given` has the decimals of currencies outside the rules, and `decimals` gains every pit's.
     """
-    pit, given, known = "", dict(decimals), dict(decimals)
+    pit, known = "", dict(given)
 
     def in_book_units(minor: int, currency: str, round: str) -> Decimal:
         if in_minor_units:
@@ -44,17 +50,17 @@ def movements_in(
             )
         return Decimal(minor).scaleb(-known[currency])
 
-    for line in lines:
+    for place, line in lines:
         if isinstance(line, StakeLine):
             amount = in_book_units(-line.amount, line.currency, line.round)
             where = pit, line.round, line.at, line.is_open
-            yield Movement(line.debit, line.player, line.currency, amount, STAKE, *where)
+            yield place, Movement(line.debit, line.player, line.currency, amount, STAKE, *where)
         elif isinstance(line, InstructionLine):
             paid = line.instruction
             amount = in_book_units(paid.amount, paid.currency, paid.round)
             withheld = in_book_units(paid.withheld or 0, paid.currency, paid.round)
-            where = pit, paid.round, paid.at, False
-            yield Movement(paid.id, paid.player, paid.currency, amount, paid.kind, *where, withheld)
+            rest = paid.kind, pit, paid.round, paid.at, False, withheld
+            yield place, Movement(paid.id, paid.player, paid.currency, amount, *rest)
         elif isinstance(line, PitLine):
             pit, known = line.pit, dict(given)
         else:

@@ -1,9 +1,10 @@
 """A reconciliation from start to end: read both sides, judge each id, and add up."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from decimal import Decimal, localcontext
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,6 +14,7 @@ from roundproof_analysis.reconciliation.book.files import rereadable
 from roundproof_analysis.reconciliation.book.layouts import tables_in
 from roundproof_analysis.reconciliation.book.rows import Row, WalletBook
 from roundproof_analysis.reconciliation.book.skipping import Skipped
+from roundproof_analysis.reconciliation.ledger_side import LedgerNames
 from roundproof_analysis.reconciliation.matching import (
     DIFFERENCES,
     REMARKS,
@@ -21,10 +23,10 @@ from roundproof_analysis.reconciliation.matching import (
     judge,
     not_booked,
 )
-from roundproof_analysis.reconciliation.movements import Movement, movements_in
+from roundproof_analysis.reconciliation.movements import Movement, PlacedLine, movements_in
 from roundproof_analysis.reconciliation.rollbacks import booked_and_not
 from roundproof_analysis.reconciliation.scales import Scales
-from roundproof_analysis.reconciliation.sources import ReconciliationScope, lines_in
+from roundproof_analysis.reconciliation.sources import ReconciliationScope, side_in
 from roundproof_analysis.reconciliation.worksheet import Worksheet
 from roundproof_ledger.files.text import name_of, opened
 from roundproof_ledger.sources import Progress, Source
@@ -67,7 +69,7 @@ class Reconciliation:
         return self._worksheet.findings()
 
     def compare(self, book: WalletBook) -> None:
-        self._worksheet.add_rows(book.rows())
+        self._worksheet.move_rows()
         for movements, rows in self._worksheet.by_id():
             self._take(movements, rows)
         self.skipped, self.notices = book.skipped, book.notices
@@ -123,12 +125,23 @@ def reconciling(
         with _about(path):  # The header first: a wrong file is refused before the long read.
             tables = tables_in(stack, rereadable(stack, path, stream), dialect)
         decimals, minor = dict(scope.decimals), dialect.in_minor_units
-        with lines_in(source, scope, progress) as (window, lines):
-            worksheet.add_movements(movements_in(lines, decimals, in_minor_units=minor))
+        with side_in(source, scope, progress) as (window, side):
+
+            def enter(lines: Iterable[PlacedLine]) -> None:
+                movements = movements_in(lines, scope.decimals, decimals, in_minor_units=minor)
+                worksheet.add_movements(movements)
+
+            enter(side.lines)
+            with _about(path):
+                table = in_proven_encoding(tables, LedgerNames(worksheet.foreign_names, side))
+                book = WalletBook(table, dialect, decimals)
+                worksheet.add_rows(book.rows(), partial(side.has_name, "player"))
+            if not side.is_whole:
+                enter(side.lines_under(worksheet.unknown_ids()))
         result = Reconciliation(worksheet, window)
+        result.knows_operator = side.knows_operator
         with _about(path):
-            table = in_proven_encoding(tables, worksheet.foreign_names)
-            result.compare(WalletBook(table, dialect, decimals))
+            result.compare(book)
         result.notices += result.scales.notices(decimals, in_minor_units=minor)
         yield result
 

@@ -4,11 +4,10 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 
-from roundproof_analysis.reconciliation.matching import (
-    Window,
-)
-from roundproof_analysis.statements.files import Heading, is_statement, reading_statement
-from roundproof_analysis.statements.lines import Line, PitLine, lines_of
+from roundproof_analysis.reconciliation.ledger_side import LedgerSide, PeriodSide
+from roundproof_analysis.reconciliation.matching import Window
+from roundproof_analysis.statements.files import Heading, is_statement, reading_statement, widened
+from roundproof_analysis.statements.lines import Line, PitLine
 from roundproof_ledger.sources import FileSource, Progress, Source, reading
 from roundproof_replay.periods import Period
 from roundproof_schemas.errors import BadInput
@@ -24,15 +23,16 @@ class ReconciliationScope:
 
 
 @contextmanager
-def lines_in(
+def side_in(
     source: Source, scope: ReconciliationScope, progress: Progress
-) -> Iterator[tuple[Window, Iterator[Line]]]:
+) -> Iterator[tuple[Window, LedgerSide]]:
     if not (isinstance(source, FileSource) and is_statement(source.path)):
+        period = widened(scope.window.period, scope.window.grace)
         with reading(source, scope.pit) as store:
-            yield scope.window, lines_of(store, scope.operator, scope.pit, progress)
+            yield scope.window, PeriodSide(store, scope.operator, scope.pit, period, progress)
         return
     with reading_statement(source.path) as (heading, lines):
-        yield _window_within(heading, scope), _of_pit(lines, scope.pit)
+        yield _window_within(heading, scope), LedgerSide(enumerate(_of_pit(lines, scope.pit)))
 
 
 def _window_within(heading: Heading, scope: ReconciliationScope) -> Window:

@@ -7,7 +7,7 @@ to the id that a spreadsheet dressed up, or to the row that it rolls back.
 import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache, partial
-from itertools import groupby
+from itertools import groupby, starmap
 from operator import itemgetter
 
 import msgspec
@@ -44,7 +44,6 @@ class Worksheet:
         """The ledger's ids, by what a spreadsheet would turn each into."""
         self._players = LargeDict()
         self._note_player = lru_cache(NAMES_CACHED)(self._put_player)
-        self._ledger_player = lru_cache(NAMES_CACHED)(self._players_fitting)
         self.foreign_names: set[str] = set()
         """The ledger's ids and players that are not ASCII, which can prove a book's encoding."""
 
@@ -52,11 +51,22 @@ class Worksheet:
         for each in self._both_sides, self._movable, self._findings, self._originals, self._players:
             each.close()
 
-    def add_movements(self, movements: Iterable[Movement]) -> None:
-        self._both_sides.extend(map(self._of_movement, movements))
+    def add_movements(self, movements: Iterable[tuple[int, Movement]]) -> None:
+        """Each after its place in the ledger."""
+        self._both_sides.extend(starmap(self._of_movement, movements))
 
-    def add_rows(self, rows: Iterable[Row]) -> None:
-        self._both_sides.extend(map(self._of_row, rows))
+    def add_rows(self, rows: Iterable[Row], is_player: Callable[[str], bool]) -> None:
+        """`is_player` knows the ledger's players who have no movement here."""
+        fitting = lru_cache(NAMES_CACHED)(partial(self._players_fitting, is_player))
+        self._both_sides.extend(self._of_row(row, fitting(row.player)) for row in rows)
+
+    def unknown_ids(self) -> Iterator[str]:
+        """Those of the book that no movement has, and what they may stand for."""
+        for row in map(_row_in, self._both_sides.without(_LEDGER)):
+            yield from (row.id, *plain_forms(row.id))
+
+    def move_rows(self) -> None:
+        """Once both sides are complete."""
         for why, key, _, packed in self._movable:
             if not self._has(_LEDGER, key):
                 row = _row_in(packed)
@@ -83,7 +93,7 @@ class Worksheet:
         """Differences first, and each kind in the order of time."""
         return (_finding_in(packed) for *_, packed in self._findings)
 
-    def _of_movement(self, movement: Movement) -> Item:
+    def _of_movement(self, place: int, movement: Movement) -> Item:
         id, player = movement.id.strip(), movement.player.strip()
         if player != movement.player:  # A book's cells lose their padding, so these must too.
             movement = movement._replace(player=player)
@@ -93,7 +103,7 @@ class Worksheet:
         elif id.isdigit():
             for damaged in damaged_forms(id):
                 self._originals.put(damaged, id)
-        return _key(id), _LEDGER, None, _pack(movement)
+        return _key(id), _LEDGER, place, _pack(movement)
 
     def _put_player(self, player: str) -> None:
         self._players.put(player, player)
@@ -102,8 +112,8 @@ class Worksheet:
         for damaged in damaged_forms(player):
             self._players.put(("damaged", damaged), player)
 
-    def _of_row(self, row: Row) -> Item:
-        if players := self._ledger_player(row.player):
+    def _of_row(self, row: Row, players: list[str]) -> Item:
+        if players:
             row = row._replace(player=_only(players, row.number, "player", row.player))
         key, packed = _key(row.id), _pack(row)
         if plain_forms(row.id):
@@ -112,12 +122,16 @@ class Worksheet:
             self._movable.extend([(_REFERRING, each, None, packed) for each in _keys(row.id)])
         return key, _BOOK, None, packed
 
-    def _players_fitting(self, written: str) -> list[str]:
+    def _players_fitting(self, is_player: Callable[[str], bool], written: str) -> list[str]:
         """Empty unless it is dressed up."""
         get, forms = self._players.get, plain_forms(written)
-        if not forms or get(written):
+
+        def is_known(name: str) -> bool:
+            return bool(get(name)) or is_player(name)
+
+        if not forms or is_known(written):
             return []
-        return _fitting(written, get, lambda form: get(("damaged", form))) or forms[:1]
+        return _fitting(written, is_known, lambda form: get(("damaged", form))) or forms[:1]
 
     def _undressed(self, row: Row) -> str:
         fitting = _fitting(row.id, partial(self._has, _LEDGER), self._originals.get)

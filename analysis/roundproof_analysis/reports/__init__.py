@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from decimal import Decimal
 
+from roundproof_analysis.period_reader import PeriodReader
 from roundproof_analysis.reports import (
     approvals,
     contributions,
@@ -17,7 +18,7 @@ from roundproof_analysis.reports import (
 from roundproof_analysis.reports.notices import Notice
 from roundproof_analysis.reports.reported_pit import ReportedPit
 from roundproof_analysis.reports.scope import LARGE_WIN, Cell, ReportScope, Row
-from roundproof_ledger.store.pit_reader import PitReader
+from roundproof_ledger.store.hours import Matter
 from roundproof_ledger.store.store import Store
 from roundproof_replay.periods import Clock, Period
 from roundproof_schemas.errors import BadInput
@@ -38,6 +39,8 @@ _REPORTS: dict[str, tuple[str, _Rows]] = {
     "contributions": (contributions.COLUMNS, contributions.by_operator),
 }
 NAMES: tuple[str, ...] = tuple(_REPORTS)
+_CARRIED: dict[str, Matter] = {"jackpot": "jackpot", "open-rounds": "rounds", "holds": "holds"}
+"""What a report needs from outside its period."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,10 +78,13 @@ def make_report(
         columns.insert(columns.index("at") + 1, "arrived")
     scope = ReportScope(period, operator, large_win, clock)
     notice = Notice(scope)
+    also: list[Matter] = ["currencies", _CARRIED[name]] if name in _CARRIED else ["currencies"]
+    if clock == "arrival":
+        also.append("unstamped")  # The notice counts them all.
 
     def rows() -> Iterator[list[Cell]]:
         for each in pits if pit is None else [pit]:
-            reported = ReportedPit(PitReader(store, each), notice.take, progress)
+            reported = ReportedPit(PeriodReader(store, each, period, also), notice.take, progress)
             for row in rows_of(reported, scope):
                 yield [each if column == "pit" else row.get(column) for column in columns]
 

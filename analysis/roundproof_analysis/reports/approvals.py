@@ -65,23 +65,21 @@ def _details(pit: ReportedPit, recorded: RecordedEvent) -> Row:
 
 
 def changes_of_rules(pit: ReportedPit, scope: ReportScope) -> Iterator[Row]:
-    old = None
     for recorded in pit.events():
         event = recorded.event if is_accepted(recorded, "rules_published") else None
-        if isinstance(event, RulesPublished):
-            if scope.counts(recorded):
-                yield from _settings(pit, scope, recorded, rule_changes(old, event.rules))
-            old = event.rules
+        if isinstance(event, RulesPublished) and scope.counts(recorded):
+            before = recorded.entry.rules
+            old = pit.reader.rule_set_at(before).rules if before else None
+            yield from _settings(pit, scope, recorded, rule_changes(old, event.rules))
 
 
 def changes_of_controls(pit: ReportedPit, scope: ReportScope) -> Iterator[Row]:
-    old = None
     for recorded in pit.events():
         event = recorded.event if is_accepted(recorded, "controls_published") else None
-        if isinstance(event, ControlsPublished):
-            if scope.counts(recorded):
-                yield from _settings(pit, scope, recorded, control_changes(old, event.controls))
-            old = event.controls
+        if isinstance(event, ControlsPublished) and scope.counts(recorded):
+            before = recorded.entry.controls
+            old = pit.reader.control_set_at(before).controls if before else None
+            yield from _settings(pit, scope, recorded, control_changes(old, event.controls))
 
 
 def _settings(

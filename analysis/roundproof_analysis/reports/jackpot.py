@@ -2,6 +2,10 @@
 
 Clocks need not rise with `seq`, so a period is not a stretch of the ledger. Its opening figures
 are the sum of every change that counts before it. Each change balances, so every such sum does.
+
+Wherever two changes in a row lie on either side of the period's start, the second is read. So all
+that are not read lie on the side of the last one that was, and the figures around them give their
+sum.
 """
 
 from collections.abc import Iterator
@@ -10,7 +14,6 @@ from roundproof_analysis.reports.reported_pit import ReportedPit, Unit
 from roundproof_analysis.reports.scope import ReportScope, Row
 from roundproof_engine.jackpot import Jackpot
 from roundproof_ledger.codec import jackpot_in
-from roundproof_ledger.recorded import RecordedEvent
 from roundproof_schemas.entries import InstructionEntry, JackpotEntry
 from roundproof_schemas.errors import Tampered
 
@@ -24,21 +27,16 @@ FINER_PLACES = 4
 
 def reconciliation(pit: ReportedPit, scope: ReportScope) -> Iterator[Row]:
     opening = moved = Jackpot()
-    adjusted, unit = 0, None
-    for recorded, change in _changes(pit):
-        if unit is None:
-            seeded = recorded.results[0]
-            if not isinstance(seeded, JackpotEntry):
-                raise Tampered(pit.name, seeded.seq, "comes before the jackpot was seeded")
-            unit = Unit(seeded.currency, seeded.decimals + FINER_PLACES)
-        at = scope.counted_at(recorded)
+    adjusted = 0
+    for at, kind, change in _changes(pit, scope):
         if at < scope.period.start:
             opening = opening.plus(change)
-        elif at in scope.period:
+        elif kind and at in scope.period:
             moved = moved.plus(change)
-            if recorded.entry.type == "jackpot_adjusted":
+            if kind == "jackpot_adjusted":
                 adjusted += change.house
-    if unit:
+    if meter := pit.reader.store.meter(pit.reader.head):
+        unit = Unit(meter["currency"], meter["decimals"] + FINER_PLACES)
         closing = opening.plus(moved)
         yield {
             "currency": unit.name,
@@ -53,17 +51,31 @@ def reconciliation(pit: ReportedPit, scope: ReportScope) -> Iterator[Row]:
         }
 
 
-def _changes(pit: ReportedPit) -> Iterator[tuple[RecordedEvent, Jackpot]]:
-    """Not a revision's `movement`, which leaves out what an amendment took back."""
-    before = Jackpot()
+def _changes(pit: ReportedPit, scope: ReportScope) -> Iterator[tuple[str, str | None, Jackpot]]:
+    """Each one's time and type of event. Those that were not read come as one sum, of no type.
+
+    A change is not a revision's `movement`, which leaves out what an amendment took back.
+    """
+    figures, seq, at = Jackpot(), 1, ""
     for recorded in pit.events():
         for entry in recorded.results:
             if isinstance(entry, InstructionEntry):
                 continue
-            after = jackpot_in(entry.after)
-            if jackpot_in(entry.before) != before:
+            before, after = jackpot_in(entry.before), jackpot_in(entry.after)
+            if not pit.reader.covers(seq, entry.seq):
+                yield at, None, _balanced(pit, entry.seq, before).minus(figures)
+            elif seq == 1 and not isinstance(entry, JackpotEntry):
+                raise Tampered(pit.name, entry.seq, "comes before the jackpot was seeded")
+            elif before != figures:
                 raise Tampered(pit.name, entry.seq, "does not start from the last jackpot")
-            if after.contributed + after.house != after.awarded + after.meter + after.reserve:
-                raise Tampered(pit.name, entry.seq, "holds a jackpot that does not balance")
-            yield recorded, after.minus(before)
-            before = after
+            figures, seq = _balanced(pit, entry.seq, after), entry.seq
+            at = scope.counted_at(recorded)
+            yield at, recorded.entry.type, after.minus(before)
+    if (head := pit.reader.head).jackpot and head.figures:
+        yield at, None, _balanced(pit, head.figures, jackpot_in(head.jackpot)).minus(figures)
+
+
+def _balanced(pit: ReportedPit, seq: int, figures: Jackpot) -> Jackpot:
+    if figures.contributed + figures.house != figures.awarded + figures.meter + figures.reserve:
+        raise Tampered(pit.name, seq, "holds a jackpot that does not balance")
+    return figures

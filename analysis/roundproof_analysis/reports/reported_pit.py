@@ -4,18 +4,20 @@ from collections.abc import Callable, Iterator
 from decimal import Decimal
 from typing import NamedTuple
 
+from roundproof_analysis.period_reader import PeriodReader
+from roundproof_analysis.reports.hold_postings import HoldPostings
 from roundproof_analysis.reports.scope import Row
 from roundproof_ledger.errors import MisshapenEntry
 from roundproof_ledger.recorded import RecordedEvent, opening_in
 from roundproof_ledger.sources import Progress
-from roundproof_ledger.store.pit_reader import PitReader
-from roundproof_replay.holds import NOTHING, HeldMoney, HoldAccounts, Posting
+from roundproof_replay.holds import NOTHING, HeldMoney, Posting
 from roundproof_replay.wording import Words
 from roundproof_schemas.display import decimal_of
-from roundproof_schemas.entries import EventEntry, InstructionEntry, JackpotEntry
+from roundproof_schemas.entries import Entry, EventEntry, InstructionEntry, JackpotEntry
 from roundproof_schemas.instructions import Instruction
 
 _IN_MINOR_UNITS = " (minor units)"
+_REMEMBERED_OPENINGS = 2_000
 
 
 class Unit(NamedTuple):
@@ -35,7 +37,7 @@ class Unit(NamedTuple):
 class ReportedPit:
     def __init__(
         self,
-        reader: PitReader,
+        reader: PeriodReader,
         on_event: Callable[["ReportedPit", RecordedEvent], None],
         progress: Progress,
     ) -> None:
@@ -44,25 +46,32 @@ class ReportedPit:
         self._on_event = on_event
         self._progress = progress
         self._units: dict[str, Unit] = {}
-        self._holds = HoldAccounts()
-        self._units_of_holds: dict[str, Unit] = {}
+        self._named_at: dict[str, int] = {}
+        """The `seq` of the rules that first named each currency."""
+        self._holds = HoldPostings(reader)
+        self._openings: dict[str | None, EventEntry] = {}
         self.postings: dict[str, Posting] = {}
         """What the latest event did to holds, by the id of its instruction."""
 
     def events(self) -> Iterator[RecordedEvent]:
-        for recorded in self.reader.events(progress=self._progress):
+        """Those of the period, among others."""
+        for recorded in self.reader.period_events(self._progress):
             if recorded.results and isinstance(first := recorded.results[0], JackpotEntry):
-                currencies = self.reader.rule_set_at(first.rules).rules.currencies
-                self._units |= {code: Unit(code, c.decimals) for code, c in currencies.items()}
+                self._name_currencies(first.rules)
+            elif is_accepted(recorded, "round_opened"):
+                if len(self._openings) >= _REMEMBERED_OPENINGS:
+                    self._openings.clear()
+                self._openings[recorded.entry.round] = recorded.entry
             if recorded.results or self.postings:
-                self._post(recorded)
+                postings = self._holds.take(recorded)
+                self.postings = {each.entry.instruction.id: each for each in postings}
             self._on_event(self, recorded)
             yield recorded
 
-    def _post(self, recorded: RecordedEvent) -> None:
-        self.postings = {each.entry.instruction.id: each for each in self._holds.take(recorded)}
-        for _, account, _ in self.postings.values():
-            self._units_of_holds.setdefault(account.id, self.unit(account.currency))
+    def _name_currencies(self, rules: int) -> None:
+        for code, currency in self.reader.rule_set_at(rules).rules.currencies.items():
+            self._units[code] = Unit(code, currency.decimals)
+            self._named_at.setdefault(code, rules)
 
     def moved_by(self, paid: Instruction) -> HeldMoney:
         """Of one of the latest event's instructions."""
@@ -85,28 +94,34 @@ class ReportedPit:
                 return earlier
         raise MisshapenEntry(self.name, entry.seq, "it is not linked to the payment that it amends")
 
+    def opening_of(self, round_id: str) -> Entry | None:
+        return self._openings.get(round_id) or self.reader.store.opening(self.name, round_id)
+
     def opening_rules(self, entry: InstructionEntry) -> int:
         """The `seq` of the rules under which its round opened."""
-        opening = self.reader.store.opening(self.name, entry.round)
+        opening = self.opening_of(entry.round)
         if not isinstance(opening, EventEntry) or opening.rules is None:
             raise MisshapenEntry(self.name, entry.seq, "its round was not opened under any rules")
         return opening.rules
 
     def table_of(self, entry: EventEntry) -> str | None:
         """Nothing, if the entry's round had not been opened by then."""
-        opening = self.reader.store.opening(self.name, entry.round) if entry.round else None
+        opening = self.opening_of(entry.round) if entry.round else None
         return opening_in(opening).table if opening and opening.seq <= entry.seq else None
 
     def unit(self, currency: str) -> Unit:
         """A refused bet or an adjustment may be in a currency that no rules have named yet."""
         return self._units.get(currency) or Unit(currency + _IN_MINOR_UNITS, 0)
 
-    def unit_of_hold(self, hold_id: str) -> Unit:
+    def unit_of_hold(self, currency: str, begun: int) -> Unit:
         """As when it began, so that it adds up to 0 even if rules name its currency meanwhile."""
-        return self._units_of_holds[hold_id]
+        was_named = self._named_at.get(currency, begun) < begun
+        return self._units[currency] if was_named else Unit(currency + _IN_MINOR_UNITS, 0)
 
     def unit_of(self, paid: Instruction) -> Unit:
-        return self.unit_of_hold(paid.hold) if paid.hold else self.unit(paid.currency)
+        if paid.hold:
+            return self.unit_of_hold(paid.currency, self._holds.beginnings[paid.hold])
+        return self.unit(paid.currency)
 
     def base_unit(self, entry: EventEntry) -> Unit:
         if entry.rules is None:

@@ -48,6 +48,10 @@ class Heading(Struct, tag="statement", forbid_unknown_fields=True):
     def period(self) -> Period:
         return Period(self.start or Period().start, self.end or Period().end)
 
+    @property
+    def given(self) -> Period:
+        return widened(self.period, timedelta(seconds=self.grace))
+
 
 class Ending(Struct, tag="end", forbid_unknown_fields=True):
     lines: int
@@ -64,8 +68,7 @@ def heading_for(operator: str, pit: str | None, period: Period, grace: int) -> H
 
 
 def statement_bytes(heading: Heading, lines: Iterable[Line]) -> Iterator[bytes]:
-    grace = timedelta(seconds=heading.grace)
-    given = Period(_moved(heading.start, -grace) or "", _moved(heading.end, grace) or Period().end)
+    given = heading.given
     kept = (
         each
         for each in lines
@@ -127,6 +130,11 @@ def _decoded(record: Record, path: Path) -> Line | Heading | Ending:
     except (ValueError, RecursionError) as error:
         raise BadInput(f"{path}, {record.place}: it is no line of a statement: {error}.") from None
     return line
+
+
+def widened(period: Period, by: timedelta) -> Period:
+    end = None if period.end == Period().end else period.end
+    return Period(_moved(period.start, -by) or "", _moved(end, by) or Period().end)
 
 
 def _moved(at: str | None, by: timedelta) -> str | None:

@@ -61,22 +61,16 @@ def statement(
 ) -> None:
     """Print one operator's stakes and instructions, which `reconcile` takes for a ledger."""
     from roundproof_analysis.statements.files import heading_for, statement_bytes
-    from roundproof_analysis.statements.lines import CurrenciesLine, Line, PitLine, lines_of
+    from roundproof_analysis.statements.lines import lines_of, statement_pits
 
     heading = heading_for(operator, pit, Period.of(since, until, zone), grace)
-    is_known = False
-
-    def noted(line: Line) -> Line:
-        nonlocal is_known
-        is_known |= not isinstance(line, PitLine | CurrenciesLine)
-        return line
-
     with (
         progress("entries read") as advance,
         reading(options.source_of(ledger, kafka, prefix, advance), pit) as store,
     ):
-        lines = map(noted, lines_of(store, operator, pit, advance))
-        show_bytes(line + b"\n" for line in statement_bytes(heading, lines))
+        pits = statement_pits(store, operator, pit, heading.given)
+        show_bytes(line + b"\n" for line in statement_bytes(heading, lines_of(pits, advance)))
+        is_known = any(each.knows_operator for each in pits)
     if not is_known:
         warn(f"The ledger has no stake or instruction of operator {operator}; letter case counts.")
 

@@ -64,6 +64,12 @@ class LargeSortedList(_Spilling):
         query = "SELECT value FROM items WHERE first = ? AND second = ? LIMIT 100"
         return [value for (value,) in self._sql.execute(query, (first, second))]
 
+    def without(self, second: Key) -> Iterator[bytes]:
+        """The values under each first key that has no item with this second key."""
+        others = "SELECT first FROM items WHERE second = :second"
+        query = f"SELECT value FROM items WHERE second != :second AND first NOT IN ({others})"
+        return (value for (value,) in self._sql.execute(query, {"second": second}))
+
     def move(self, old_first: Key, new_first: Key) -> None:
         """They come after the items that have the new key of their own."""
         update = "UPDATE items SET first = ?, third = coalesce(third, 0) + 1 WHERE first = ?"

@@ -5,7 +5,7 @@ A branch has no table's name, and a row for each child: its first key, offset, l
 """
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import groupby, repeat
 from operator import itemgetter
 from types import GenericAlias
@@ -15,7 +15,7 @@ from msgspec import Raw, msgpack
 
 from roundproof_ledger.volumes.blocks import packed, unpacked
 from roundproof_ledger.volumes.documents import Span, hash_of
-from roundproof_ledger.volumes.tables import TABLES, Row, State, key_of
+from roundproof_ledger.volumes.tables import TABLES, TOP, Row, State, key_of
 
 LEAF_ROWS = 1024
 LEAF_BYTES = 1 << 18
@@ -87,6 +87,22 @@ def scan(
         return
     for child in children[max(bisect_right(rows, low) - 1, 0) : end][::step]:
         yield from scan(page_at, child, low, high, backwards)
+
+
+def scan_many(
+    page_at: Callable[[Span], Page], root: Span, stretches: Sequence[tuple[Row, Row]]
+) -> Iterator[Row]:
+    """As `scan`, for stretches that are sorted and apart. No page is asked for twice."""
+    rows, children = page_at(root)
+    if children is None:
+        for low, high in stretches:
+            if (at := bisect_left(rows, low)) < len(rows) and rows[at] < high:
+                yield from rows[at : bisect_left(rows, high, at)]
+        return
+    for child, key, following in zip(children, rows, [*rows[1:], (TOP,)], strict=True):
+        start = bisect_right(stretches, key, key=itemgetter(1))
+        if within := stretches[start : bisect_left(stretches, following, key=itemgetter(0))]:
+            yield from scan_many(page_at, child, within)
 
 
 def checked_rows(file: bytes, root: Span) -> Iterator[Row]:
