@@ -5,6 +5,7 @@ from functools import partial
 
 from roundproof_replay.periods import Period
 from roundproof_services.console.visible.jackpot import Movement, VisibleJackpot
+from roundproof_services.console.visible.pit import VisiblePit
 from roundproof_services.console.visit import Page, Route, Visit
 
 PAGE = 25
@@ -20,10 +21,12 @@ def jackpot(visit: Visit) -> Page:
     pit = visit.ledger.pit(visit.text("pit"))
     chosen, period = _range(visit, pit.jackpot)
     moves, older = _movements(visit, pit.jackpot, period)
+    meter = visit.unless_damaged(pit.meter)
     values = {
         "pit": pit.name,
         "has_rules": pit.has_rules,
-        "meter": visit.unless_damaged(pit.meter),
+        "meter": meter,
+        "unit": (meter["currency"], meter["decimals"]) if meter else _unit(visit, pit),
         "ranges": list(RANGES),
         "chosen": chosen,
         "chart": visit.unless_damaged(lambda: pit.jackpot.chart(period, with_marks=True)),
@@ -47,6 +50,12 @@ def rules(visit: Visit) -> Page:
         "older": seqs[RULE_SETS - 1] if seqs[RULE_SETS:] else None,
     }
     return Page("pits/rules.html", values)
+
+
+def _unit(visit: Visit, pit: VisiblePit) -> tuple[str, int] | None:
+    """By the rules, so that a meter that cannot be read does not hide its history."""
+    rules = visit.unless_damaged(pit.terms.rules)
+    return (rules.base_currency, rules.currencies[rules.base_currency].decimals) if rules else None
 
 
 def _range(visit: Visit, jackpot: VisibleJackpot) -> tuple[str | None, Period]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
+from roundproof_analysis.search.damage import readable_head
 from roundproof_ledger.store.store import Store
 from roundproof_replay.trust import Trust
 from roundproof_schemas.errors import BadInput, RoundproofError, Unfinished
@@ -99,7 +100,8 @@ class VisibleLedger:
         return [self.pit(name) for name in self.pit_names()]
 
     def pit(self, name: str | None) -> VisiblePit:
-        if head := self._store.head(name or ""):
+        if name and self._store.head_without_jackpot(name):
+            head = readable_head(self._store, name)
             return VisiblePit(self._store, head, self.limit, self._served.instructions)
         missing = NotFound("problem.no_such_pit" if name else "problem.no_pit_named", pit=name)
         raise missing.offering([each for each in self.pit_names() if ":" not in each])
@@ -109,7 +111,7 @@ class VisibleLedger:
         # Otherwise a round opened in another pit would put the viewer's own out of sight.
         places = store.pits() if limit.is_set and pit is None else [pit]
         pits = (each for only in places for each in store.pits_with_round(round_id, only))
-        heads = list(filter(None, map(store.head, pits)))
+        heads = [readable_head(store, each) for each in pits]
         if not self._may_be_slow and any(is_large(store, head, round_id) for head in heads):
             raise LargeRound
         return [

@@ -24,7 +24,7 @@ class VisiblePit:
     def __init__(self, store: Store, head: Head, limit: Limit, index: InstructionIndex) -> None:
         self.name, self.size, self.has_rules = head.pit, head.size, bool(head.rules)
         self._store, self._head, self._limit, self._index = store, head, limit, index
-        self._reader = PitReader(store, head.pit)
+        self._reader = PitReader(store, head.pit, head)
         self.jackpot = VisibleJackpot(store, self._reader, limit)
         self.terms = VisibleTerms(self._reader, limit)
         self.holds = VisibleHolds(self._reader, limit)
@@ -40,7 +40,8 @@ class VisiblePit:
         return changed, self._view_of(state._replace(open_rounds=[]))
 
     def meter(self) -> Meter | None:
-        meter = self._store.meter(self._head)
+        """The head in hand lacks the jackpot if that is damaged. Asking again says so."""
+        meter = self._store.meter(self._store.head(self.name) or self._head)
         if meter and self._limit.is_set:
             meter["open_rounds"] = len(self._known(self._store.open_rounds(self.name)))
         return meter
