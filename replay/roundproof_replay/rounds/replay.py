@@ -117,7 +117,7 @@ def _unproved(store: Store, head: Head, trust: Trust | None, seqs: list[int]) ->
 def check_inclusion(store: Store, head: Head, seqs: list[int], checkpoint: Checkpoint) -> None:
     """Those that the checkpoint covers must be in it. Each already matches its own hash."""
     tree, size = Tree(store, head.pit), checkpoint.size
-    store.entry(head, head.size)
+    store.data(head.pit, head.size)  # The size must be real. Damage to that entry is its round's.
     checkpoint.check_root(tree, head.size)
     for seq in (seq for seq in seqs if seq <= size):
         leaf = leaf_in(store.data(head.pit, seq))

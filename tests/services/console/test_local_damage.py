@@ -58,3 +58,20 @@ def test_a_chart_that_damage_has_emptied_is_not_put_down_to_little_play(tmp_path
     with serving(ledger) as site:
         text = site.get("/jackpot?pit=main", **STUDIO).text
     assert ("too little play" in text, "The house seeds the meter" in text) == (False, True)
+
+
+def test_under_a_checkpoint_an_edited_last_payment_spoils_only_its_round(tmp_path):
+    game = Game()
+    for round_id in "r1", "r2":
+        game.play(round=round_id)
+    signed = archived(tmp_path, game.events)
+    execute(
+        signed.ledger,
+        "UPDATE entries SET entry = replace(entry, '\"amount\":', '\"amount\":9') "
+        "WHERE seq = (SELECT size FROM pits)",
+    )
+    with serving(signed.ledger, signed.verifier) as site:
+        first, last = (site.get(f"/round?round=r{n}", **STUDIO).text for n in (1, 2))
+        assert site.get("/evidence?round=r1", **STUDIO).status == 200
+    assert 'class="verdict verified"' in first
+    assert 'class="verdict tampered"' in last
