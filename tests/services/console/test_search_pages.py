@@ -314,7 +314,7 @@ def test_a_malformed_record_is_found_and_explained_in_chinese(tmp_path, page, ax
     entry |= {"partition": 0, "offset": 9, "arrived_ms": 0}
     lines.append(sealed(entry, bytes.fromhex(json.loads(lines[0])["secret"])))
     with serving(copied(tmp_path, lines)) as site:
-        assert found(site, ACME, q="ACME/Ann")[1].startswith("<b> found by player")
+        assert found(site, ACME, q="ACME/Ann")[1].startswith("<b> main unreadable acme/ann")
         for who in STUDIO, ACME:
             assert "never opened" in found(site, who, q="Never-Opened")[0]
         page.set_extra_http_headers(STUDIO)
@@ -350,3 +350,34 @@ def test_a_match_leads_to_its_mark_on_the_rounds_page(site, page, word, marked):
     page.goto(f"{site.url}/search?q={word}")
     page.click(".listing a[href^='/round']")
     assert marked in page.inner_text("#marked")
+
+
+def test_a_words_only_meaning_is_said_once_and_several_under_each_row(site):
+    only, several = (site.get(f"/search?q={word}", **STUDIO).text for word in ("t1", "ann"))
+    assert len(rows_in(only)) > 1
+    assert text_of(only).count("found by") == 1
+    assert "Every row below: found by table, spelt T1" in text_of(only)
+    assert "Every row" not in several
+    assert all("found by" in row for row in rows_in(several))
+
+
+def test_a_short_name_stays_on_one_line_beside_a_wide_status(page, tmp_path):
+    game, whose = Game(), {"operator": "cedar", "player": "p1-25-west"}
+    game.open()
+    game.ante(**whose)
+    game.bet("progressive", 100, **whose)
+    game.close_betting()
+    game.deal(1, "Ah Ad")
+    game.bet("flop", 2000, **whose)
+    game.deal_board("As Kd Ks 2c 7h")
+    game.deal("dealer", "Qc 3d")
+    game.close()
+    game.adjust(5, **whose)
+    page.set_extra_http_headers(STUDIO)
+    page.set_viewport_size({"width": 1100, "height": 800})
+    with serving(settled(tmp_path, game.events)) as site:
+        page.goto(f"{site.url}/search?q=p1-25-west&zone=UTC")
+        name, round_id = (
+            page.get_by_role("link", name=each).bounding_box() for each in ("cedar/", "r1")
+        )
+    assert name["height"] == round_id["height"]

@@ -28,6 +28,13 @@ class Matches(NamedTuple):
     is_whole: bool
     """Not while the word may be an instruction that has yet to be indexed."""
 
+    @property
+    def sole_meaning(self) -> Meaning | None:
+        """The one that all of several rows have, which need then be said only once."""
+        found = {(each.kind, each.name): each for its in self.meanings for each in its}
+        is_shared = len(found) == 1 and len(self.meanings) > 1 and all(self.meanings)
+        return next(iter(found.values())) if is_shared else None
+
 
 class VisibleSearches:
     def __init__(self, store: Store, limit: Limit, instruction_ids: InstructionIds) -> None:
