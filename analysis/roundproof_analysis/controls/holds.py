@@ -108,15 +108,30 @@ def view_of(reader: PitReader, row: HoldRow) -> HoldView:
     if row.status != _status_in(reader, row, latest.instruction):
         raise DamagedIndex("holds", reader.pit)
     began_at = arrival_of(reader.entry_at(first.cause)) or first.instruction.at
-    rules = reader.rule_set_at(reader.head.rules).rules if reader.head.rules else None
-    currency = rules.currencies.get(first.instruction.currency) if rules else None
     return HoldView(
         row,
         latest.instruction,
         is_of_a_win=first.instruction.revision > 0,
         began_at=datetime.fromisoformat(began_at),
-        decimals=currency.decimals if currency else None,
+        decimals=_decimals_of(reader, first),
     )
+
+
+def _decimals_of(reader: PitReader, first: InstructionEntry) -> int | None:
+    """They never change, but the rules in force may have dropped the currency."""
+    paid = first.instruction
+    for seq in filter(None, _rules_around(reader, first)):
+        if currency := reader.rule_set_at(seq).rules.currencies.get(paid.currency):
+            return currency.decimals
+    return None
+
+
+def _rules_around(reader: PitReader, first: InstructionEntry) -> Iterator[int | None]:
+    """Those of the hold's beginning, of its round's opening, and of today."""
+    for seq in first.cause, reader.store.opened_in(reader.head, first.instruction.round):
+        if seq and isinstance(entry := reader.entry_at(seq), EventEntry):
+            yield entry.rules
+    yield reader.head.rules
 
 
 def _status_in(reader: PitReader, row: HoldRow, latest: Instruction) -> HoldStatus:

@@ -181,3 +181,22 @@ def test_controls_show_the_officers_and_each_change_with_its_signers(page, axe, 
         "Operators who may play\tacme, bolt\tbolt",
     ):
         assert text in change
+
+
+@pytest.mark.parametrize("while_open", [False, True])
+def test_a_hold_is_in_money_after_the_rules_have_dropped_its_currency(tmp_path, while_open):
+    game = Controlled(hold_from={"USD": 5000, "EUR": 1000})
+    only_dollars = {"USD": {"decimals": 2, "multiplier": "1"}}
+    game.open()
+    game.ante(currency="EUR")
+    game.close_betting()
+    game.deal(1, "Ah Ad")
+    game.bet("flop", 2000, currency="EUR")
+    game.deal_board()
+    game.deal("dealer", "Kc 3d")
+    steps = [game.close, lambda: game.publish(currencies=only_dollars)]
+    for step in steps[::-1] if while_open else steps:
+        assert step().said == "accepted"
+    with serving(settled(tmp_path, game.events)) as site:
+        text = site.get("/holds", **STUDIO).text
+    assert (text.count("EUR 20.00"), "minor units" in text) == (2, False)

@@ -40,7 +40,7 @@ def holds(visit: Visit) -> Page:
     listed = [visit.unless_damaged(partial(_listed, visit, pits[each.pit], each)) for each in shown]
     values = {
         "holds": list(filter(None, listed)),
-        "totals": _totals(visit, pits, waiting),
+        "totals": _totals(visit, waiting),
         "count": len(waiting),
         "number": number,
         "last": last,
@@ -92,15 +92,11 @@ def _waiting(visit: Visit, pit: VisiblePit) -> Iterator[Waiting]:
             yield hold
 
 
-def _totals(
-    visit: Visit, pits: dict[str, VisiblePit], waiting: list[Waiting]
-) -> list[tuple[str, int]]:
+def _totals(visit: Visit, waiting: list[Waiting]) -> list[tuple[str, int]]:
     """As money, with the number of holds. Pits may give one currency different decimals."""
-    rules = {pit: visit.unless_damaged(pits[pit].terms.rules) for pit in {w.pit for w in waiting}}
     amounts, counts = Counter[tuple[str, int | None]](), Counter[tuple[str, int | None]]()
     for hold in waiting:
-        currency = its.currencies.get(hold.currency) if (its := rules[hold.pit]) else None
-        unit = hold.currency, currency.decimals if currency else None
+        unit = hold.currency, hold.decimals
         amounts[unit] += hold.amount
         counts[unit] += 1
     return [

@@ -24,6 +24,7 @@ class Waiting(NamedTuple):
     player: str
     currency: str
     amount: int
+    decimals: int | None
 
 
 class Source(NamedTuple):
@@ -46,7 +47,8 @@ class VisibleHolds:
 
     def waiting(self, row: HoldRow, operator: str | None) -> Waiting | None:
         """None if it is not that operator's, or not the viewer's to see."""
-        hold = _WAITING.get((self._reader.head.secret, row), lambda: self._read(row))
+        head = self._reader.head
+        hold = _WAITING.get((head.secret, head.rules, row), lambda: self._read(row))
         whose = hold.operator, hold.player
         is_shown = operator in (None, hold.operator) and self._limit.shows(whose)
         return hold if is_shown else None
@@ -66,7 +68,6 @@ class VisibleHolds:
 
     def _read(self, row: HoldRow) -> Waiting:
         hold = view_of(self._reader, row)
-        whose = hold.latest.operator, hold.latest.player
-        return Waiting(
-            hold.began_at, row.pit, row.begun, row, *whose, hold.latest.currency, hold.amount
-        )
+        paid = hold.latest
+        facts = paid.operator, paid.player, paid.currency, hold.amount, hold.decimals
+        return Waiting(hold.began_at, row.pit, row.begun, row, *facts)
