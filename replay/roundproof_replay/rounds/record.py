@@ -59,7 +59,8 @@ def find_pit(store: Store, round_id: str, pit: str | None) -> Head:
     pits = store.pits_with_round(round_id, pit)
     if len(pits) > 1:
         raise BadInput(f"Round {round_id} is in the pits {', '.join(pits)}: choose one with --pit.")
-    head = store.head(pits[0]) if pits else None
+    # A round records its own jackpot, so damage to the latest close must not hide the others.
+    head = store.head_without_jackpot(pits[0]) if pits else None
     if head is None:
         raise BadInput(f"There is no round {round_id} in {f'pit {pit}' if pit else 'this ledger'}.")
     return head

@@ -44,8 +44,10 @@ def _from_json(text: str, path: Path) -> Iterator[Listed]:
             value, at = decoder.raw_decode(text, at)
             at += len(text[at : at + 4096]) - len(text[at : at + 4096].lstrip())
             yield from _from_value(value, None)
-    except (ValueError, RecursionError, KeyError) as error:
-        raise BadInput(f"{path} is not a list of rounds: {error!r}.") from None
+    except KeyError as error:
+        raise BadInput(f"{path} is not a list of rounds: an object has no field {error}.") from None
+    except (ValueError, RecursionError) as error:
+        raise BadInput(f"{path} is not a list of rounds: {error}.") from None
 
 
 def _from_value(value: Any, pit: str | None) -> Iterator[Listed]:

@@ -4,6 +4,7 @@ import pytest
 
 from tests.services.console.rivals import ACME, STUDIO, archived, serving
 from tests.support.cases import settled
+from tests.support.commands import run
 from tests.support.controls import reviewed
 from tests.support.forgery import execute
 from tests.support.play import Game
@@ -42,6 +43,13 @@ def site(tmp_path_factory):
 def test_an_edited_last_close_leaves_the_rest_of_its_pit(site, who, path, shown):
     answer = site.get(path, **who)
     assert (answer.status, shown in answer.text) == (200, True)
+
+
+def test_the_commands_agree_with_the_pages(tmp_path):
+    ledger = settled(tmp_path, reviewed().events)
+    edit_latest_figures(ledger)
+    assert run("replay", "r1", "--ledger", ledger, "--json").json["verdict"] == "verified"
+    assert run("replay", "r3", "--ledger", ledger, "--json", status=1).json["verdict"] == "tampered"
 
 
 def test_the_meter_is_said_to_be_unreadable_and_not_absent(site):
