@@ -111,6 +111,14 @@ Notes = Annotated[
     list[Path] | None,
     Option("--checkpoint", metavar="NOTE", help="A signed note; may repeat. Else the archive's."),
 ]
+SinceNotes = Annotated[
+    list[Path] | None,
+    Option(
+        "--since",
+        metavar="CHECKPOINT",
+        help="Check only what follows this signed note; may repeat, once for each pit.",
+    ),
+]
 OtherRules = Annotated[
     Path | None, Option("--rules", metavar="FILE", help="Show what these would have paid.")
 ]
@@ -144,7 +152,30 @@ WhosePit = Annotated[
 Yes = Annotated[bool, Option("--yes", help="Do not ask first.")]
 ToLedger = Annotated[
     Path | None,
-    Option("--ledger", metavar="FILE", help="An embedded ledger. [env var: ROUNDPROOF_LEDGER]"),
+    Option(
+        "--ledger",
+        metavar="FILE",
+        help="An embedded ledger [env var: ROUNDPROOF_LEDGER]. With --kafka, an archive or a "
+        "location of volumes, so that only the topic's tail is read.",
+    ),
+]
+OlderVolumes = Annotated[
+    str | None,
+    Option(
+        "--volumes",
+        metavar="LOCATION",
+        help="With --kafka and --trust: read these, and only the topic's tail. "
+        "[env var: ROUNDPROOF_VOLUMES]",
+    ),
+]
+VolumeKeys = Annotated[
+    list[str] | None,
+    Option(
+        "--trust",
+        metavar="KEY",
+        help="The verifier key, or its file, of an archiver that seals the volumes; may repeat. "
+        "[env var: ROUNDPROOF_TRUST]",
+    ),
 ]
 ToKafka = Annotated[
     str | None,

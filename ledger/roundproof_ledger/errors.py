@@ -76,11 +76,13 @@ class StoreAway(VolumeTrouble, Unfinished):
 class VolumeMissing(VolumeTrouble, Unfinished):
     def __init__(self, url: str) -> None:
         super().__init__(f"{url} is missing.")
+        self.url = url
 
 
 class VolumeDamaged(VolumeTrouble, Tampered):
     def __init__(self, url: str, problem: str) -> None:
         super().__init__(None, None, f"{url} {problem}.")
+        self.url = url
 
 
 class OtherHistory(VolumeDamaged):

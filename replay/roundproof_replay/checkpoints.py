@@ -10,22 +10,24 @@ from roundproof_ledger.proofs.tree import Tree
 from roundproof_ledger.sources import Progress, Source, reading
 from roundproof_ledger.store.database import is_being_written
 from roundproof_ledger.store.store import Store
-from roundproof_replay.audit.audit import PitAudit, audit
-from roundproof_replay.findings import Finding
+from roundproof_ledger.volumes.locations import is_location
+from roundproof_replay.audit.audit import Audit, PitAudit, audit
 from roundproof_replay.rounds.evidence import Evidence, gather
 from roundproof_replay.rounds.record import find_pit
+from roundproof_replay.trust import Trust
 from roundproof_schemas.errors import BadInput, Tampered, Unfinished
 
 
 def audit_and_sign(
-    source: Source, pit: str, signer: Signer, progress: Progress = lambda _: None
-) -> tuple[Checkpoint | None, list[Finding]]:
-    """A checkpoint of the whole pit, or the findings for which there is none."""
-    report = audit(source, pit, progress=progress)
-    if report.findings:
-        return None, report.findings
-    (audited,) = report.pits
-    return sign(audited, signer), []
+    source: Source,
+    pit: str,
+    signer: Signer,
+    progress: Progress = lambda _: None,
+    trust: Trust | None = None,
+) -> tuple[Checkpoint | None, Audit]:
+    """A checkpoint of the whole pit, unless its audit has findings."""
+    report = audit(source, pit, trust, progress)
+    return None if report.findings else sign(report.pits[0], signer), report
 
 
 def sign(audited: PitAudit, signer: Signer) -> Checkpoint:
@@ -37,6 +39,8 @@ def check_can_keep(place: Path | str) -> Path:
     instead = "Leave out --store, and give the printed note to `evidence` as --checkpoint."
     if not isinstance(place, Path):
         raise BadInput(f"Kafka holds no checkpoints: an archive of it does. {instead}")
+    if is_location(place):
+        raise BadInput(f"Volumes are never changed, and each manifest has a checkpoint. {instead}")
     try:
         if str(place) == "-" or (place.exists() and not (place.is_file() or place.is_dir())):
             raise NotSqlite
@@ -73,8 +77,9 @@ def keep_in_file(ledger: Path, signed: Checkpoint) -> None:
 
 
 def kept_checkpoint(source: Source, pit: str) -> Checkpoint:
-    """The latest that is stored in the file."""
+    """The latest that is stored in the file, or that of the newest volume."""
     with reading(source, pit) as store:
+        store.volumes_of(pit)  # It says so, if a location's newest volume is damaged.
         if kept := Checkpoint.latest(store, pit):
             return kept
     raise BadInput(f"The ledger holds no checkpoint of pit {pit}; give --key to sign one.")

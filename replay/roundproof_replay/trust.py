@@ -25,14 +25,28 @@ class Trust:
     keys: Sequence[Verifier]
     checkpoints: Sequence[Checkpoint] = ()
     """If none is given, those in the ledger file are used."""
+    since: Sequence[Checkpoint] = ()
+    """An audit takes all that these cover as right. A pit has at most one."""
 
     @classmethod
-    def of(cls, keys: Iterable[str], notes: Iterable[Path] = ()) -> Self | None:
+    def of(
+        cls, keys: Iterable[str], notes: Iterable[Path] = (), since: Iterable[Path] = ()
+    ) -> Self | None:
         verifiers = [verifier for given in keys for verifier in verifiers_in(given)]
         checkpoints = [Checkpoint.load(path) for path in notes]
-        if checkpoints and not verifiers:
+        starts: dict[str, Checkpoint] = {}
+        for start in map(Checkpoint.load, since):
+            if starts.setdefault(start.pit, start) != start:
+                raise BadInput(
+                    f"--since names two checkpoints of pit {start.pit}. Give the one to start "
+                    "from, and any other as --checkpoint."
+                )
+        if (checkpoints or starts) and not verifiers:
             raise BadInput("A checkpoint proves nothing without its signer's key: give --trust.")
-        return cls(verifiers, checkpoints) if verifiers else None
+        return cls(verifiers, checkpoints, list(starts.values())) if verifiers else None
+
+    def start_of(self, pit: str) -> Signed | None:
+        return next((self.believe(each) for each in self.since if each.pit == pit), None)
 
     def believe(self, checkpoint: Checkpoint) -> Signed:
         return Signed(checkpoint, trusted_signer(checkpoint.note, self.keys))

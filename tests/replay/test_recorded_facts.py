@@ -239,8 +239,8 @@ def test_a_table_in_the_file_cannot_send_the_audit_to_another_file(tmp_path, mon
     script(forged_file, "CREATE TABLE pragma_database_list (file)")
     execute(forged_file, "INSERT INTO pragma_database_list VALUES (?)", str(sound))
     execute(forged_file, """UPDATE entries SET entry = replace(entry, '"amount":', '"amount":9')""")
-    monkeypatch.setattr("roundproof_replay.audit.audit.WORTH_A_PROCESS", 1)
-    monkeypatch.setattr("roundproof_replay.audit.audit.cores", lambda: 2)
+    monkeypatch.setattr("roundproof_replay.audit.parallel.WORTH_A_PROCESS", 1)
+    monkeypatch.setattr("roundproof_replay.audit.parallel.cores", lambda: 2)
     assert run("audit", "--ledger", forged_file, "--json", status=1).json["verdict"] == "tampered"
 
 

@@ -5,7 +5,7 @@ import pytest
 
 from roundproof_ledger import round_cache
 from roundproof_ledger.engines import ENGINES
-from roundproof_replay.audit import audit
+from roundproof_replay.audit import parallel
 from roundproof_schemas.errors import BrokenInvariant
 from tests.support.cases import settled, simulated
 from tests.support.commands import run
@@ -153,9 +153,8 @@ def test_pits_audited_side_by_side_give_the_same_report(tmp_path, monkeypatch):
     ledger = settled(tmp_path, simulated(12, pits=3))
     execute(ledger, "DELETE FROM entries WHERE pit = 'pit-2' AND seq = 9")
     one_by_one = check(["audit"], ledger)
-    monkeypatch.setattr(audit, "WORTH_A_PROCESS", 1)
-    monkeypatch.setattr(audit, "cores", lambda: 2)
-    monkeypatch.setattr(audit, "audit_pit", None)  # Only the other processes have one.
+    monkeypatch.setattr(parallel, "WORTH_A_PROCESS", 1)
+    monkeypatch.setattr(parallel, "cores", lambda: 2)
     assert run("audit", "--ledger", ledger, "--json", status=1).json == one_by_one
 
 

@@ -9,7 +9,7 @@ from roundproof_cli.render.terminal import progress, show, show_json
 from roundproof_ledger.files.terms import load_rules
 from roundproof_ledger.store.store import Store
 from roundproof_replay.audit.audit import audit as audit_source
-from roundproof_replay.audit.audit import scope_of
+from roundproof_replay.audit.scope import scope_of
 from roundproof_replay.periods import Period
 from roundproof_replay.rounds.what_if import WouldPay
 from roundproof_replay.trust import Trust
@@ -26,6 +26,7 @@ def audit(
     prefix: options.Prefix = options.PREFIX,
     pit: options.OnlyPit = None,
     notes: options.Notes = None,
+    starts: options.SinceNotes = None,
     trust: options.TrustedKeys = None,
     root: options.Roots = None,
     rules: options.OtherRules = None,
@@ -36,12 +37,17 @@ def audit(
 ) -> None:
     """Decide every event again, from each pit's first entry, and compare with the record.
 
+    With --since, decide only what follows a trusted checkpoint, and check that it extends it.
+
     With --rules, also list everyone whom those rules would have paid differently, in the rounds
     that opened between --from and --to.
     """
     if (since or until) and not rules:
-        raise BadInput("An audit always covers whole pits; --from and --to are for --rules.")
-    trusted, other = Trust.of(trust or [], notes or []), load_rules(rules) if rules else None
+        raise BadInput(
+            "An audit covers whole pits, or what follows --since; --from and --to are for --rules."
+        )
+    trusted = Trust.of(trust or [], notes or [], starts or [])
+    other = load_rules(rules) if rules else None
     period, roots = Period.of(since, until, zone), options.roots_in(root)
     would_pay: list[WouldPay] = []
 

@@ -24,7 +24,7 @@ def of_verdict(findings: list[Finding], scope: list[str]) -> Iterator[str]:
 
 def of_audit(report: Audit, scope: list[str]) -> Iterator[str]:
     rows = [
-        [each.pit, f"{each.events:,}", f"{each.entries:,}", verdict_of(each.findings)]
+        [each.pit, f"{each.events:,}", f"{each.checked:,}", verdict_of(each.findings)]
         for each in report.pits
     ]
     if rows:

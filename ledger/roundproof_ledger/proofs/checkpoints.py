@@ -70,12 +70,18 @@ class Checkpoint:
 
     def check_root(self, tree: Tree, entries: int) -> None:
         """`entries` is how many the pit has."""
+        self.check_size(entries)
+        self.check_is(tree.root(self.size))
+
+    def check_size(self, entries: int) -> None:
         if entries < self.size:
             raise Unfinished(
                 f"A checkpoint covers {self.size} entries of pit {self.pit}, and this ledger has "
                 f"only {entries}: its end is cut off, or it is an older copy."
             )
-        root = tree.root(self.size)
+
+    def check_is(self, root: bytes) -> None:
+        """`root` is that of as many entries as it covers."""
         if root != self.root:
             problem = (
                 f"The first {self.size} entries of pit {self.pit} are not those that were signed."

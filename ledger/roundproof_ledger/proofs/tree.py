@@ -21,6 +21,11 @@ class Tree:
     def root(self, size: int) -> bytes:
         return self._range(0, size)
 
+    def edge(self, size: int) -> list[bytes]:
+        """The complete subtrees that make up the tree of this size, largest first."""
+        levels = [level for level in range(size.bit_length())[::-1] if size >> level & 1]
+        return [self._subtree(level, (size >> level) - 1) for level in levels]
+
     def proof(self, seq: int, size: int) -> list[bytes]:
         return merkle.inclusion_proof(self._range, seq - 1, size)
 

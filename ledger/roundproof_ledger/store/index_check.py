@@ -2,11 +2,11 @@
 
 import secrets
 from collections.abc import Iterable, Iterator
-from contextlib import closing
+from contextlib import closing, suppress
 from hashlib import blake2b
 from itertools import groupby, zip_longest
 from operator import lt
-from sqlite3 import Connection
+from sqlite3 import Connection, Error
 from typing import Any, NamedTuple
 
 from msgspec.msgpack import encode
@@ -54,11 +54,13 @@ class RebuiltIndexes(Store):
     It reads a past entry from the checked store. If that is wrong, the check fails there anyway.
     """
 
-    def __init__(self, scratch: Connection, checked: Store) -> None:
+    def __init__(self, scratch: Connection, checked: Store, key: bytes | None = None) -> None:
+        """Those that share one pit's work must share a random `key`."""
         super().__init__(scratch)
         self._checked = checked
-        self._key = secrets.token_bytes(16)
+        self._key = key or secrets.token_bytes(16)
         self._lookups = 0
+        self._recorded_lookups: tuple[int, bool] | None = None
         self._begin()
         if checked.is_searchable:
             self.sql.execute("INSERT INTO flags VALUES ('searchable')")
@@ -74,6 +76,11 @@ class RebuiltIndexes(Store):
 
     def data(self, pit: str, seq: int) -> bytes:
         return self._checked.data(pit, seq)
+
+    def read_ahead(self, pit: str) -> Iterator[None]:
+        """The part of `compare` that needs only the checked file, in steps. It may be left."""
+        with suppress(Error):  # `compare` meets it again, after any fault in the entries.
+            yield from self._read_lookups(pit) if self._indexer else ()
 
     def compare(self, pit: str) -> Iterator[Difference | None]:
         """None for each row that agrees, so that a long comparison can be made in steps."""
@@ -105,16 +112,21 @@ class RebuiltIndexes(Store):
         return sum(map(int.from_bytes, hashes))
 
     def _compare_lookups(self, pit: str) -> Iterator[Difference | None]:
+        if self._recorded_lookups is None:
+            yield from self._read_lookups(pit)
+        if self._recorded_lookups != (self._lookups, True):
+            yield Difference("lookups")
+
+    def _read_lookups(self, pit: str) -> Iterator[None]:
+        """A row out of its place leaves the sum as it is, but no search would find it."""
         query = "SELECT * FROM lookups WHERE pit = ? ORDER BY field, value, at, seq"
-        found, total = self._checked.sql.execute(query, (pit,)), 0
+        found, total, is_sorted = self._checked.sql.execute(query, (pit,)), 0, True
         last: list[Row] = []
         while rows := found.fetchmany(ROWS_PER_STEP):
             total += self._sum_of(rows)
-            # A row out of its place leaves the sum as it is, but no search would find it.
-            yield None if _is_rising(last + rows) else Difference("lookups")
-            last = rows[-1:]
-        if total != self._lookups:
-            yield Difference("lookups")
+            is_sorted, last = is_sorted and _is_rising(last + rows), rows[-1:]
+            yield
+        self._recorded_lookups = total, is_sorted
 
 
 def _rows_of(

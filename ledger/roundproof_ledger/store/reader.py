@@ -42,6 +42,8 @@ if TYPE_CHECKING:
 OpenVolumes = Callable[[str], "Volumes"]
 """Whoever reads again and again can give one that remembers, and so fetch each part once."""
 Link = Literal["prev", "prev_table", "prev_player"]
+RoundPlace = tuple[int | None, int | None, str | None]
+"""A round's last entry, its opening entry and its status."""
 Meter = dict[str, Any]
 """A pit's latest figures, as the meters topic has them."""
 
@@ -63,6 +65,8 @@ def open_volumes(place: str) -> "Volumes":
 class LedgerReader:
     has_every_round = True
     """A file keeps the row of each round, hold and case, even once its entries have gone."""
+    below: "LedgerReader | None" = None
+    """The ledger that an overlay adds to."""
 
     def __init__(self, connection: sqlite3.Connection, opener: OpenVolumes = open_volumes) -> None:
         self.sql = connection
@@ -346,16 +350,19 @@ class LedgerReader:
         if self._checksums:
             self._checksums.check(key, values)
 
-    def _round_row(self, pit: str, round_id: str) -> tuple[int | None, int | None, str | None]:
-        """Its last entry, its opening entry and its status."""
+    def _round_row(self, pit: str, round_id: str) -> RoundPlace:
         query = "SELECT last, opened, status FROM rounds WHERE pit = ? AND round = ?"
         row = self.sql.execute(query, (pit, round_id)).fetchone()
         self._check(("rounds", pit, round_id), row)
         if row and type(row[0]) is not int:
             raise DamagedIndex("rounds", pit)
-        if not (row or self.has_every_round) and (older := self.volumes_of(pit)):
-            row = (older.row("rounds", round_id) or ())[2:]
+        if not (row or self.has_every_round):
+            row = self._older_round_row(pit, round_id)
         return row or (None, None, None)
+
+    def _older_round_row(self, pit: str, round_id: str) -> RoundPlace | None:
+        row = older.row("rounds", round_id) if (older := self.volumes_of(pit)) else None
+        return (row[2], row[3], row[4]) if row else None
 
     def _pits_or(self, only: str | None) -> list[str]:
         return [only] if only else self.pits()

@@ -21,7 +21,7 @@ from roundproof_ledger.store.reader import LedgerReader, OpenVolumes, open_volum
 from roundproof_ledger.store.reader import Position as Position
 from roundproof_ledger.store.search_index import Indexer, Row
 from roundproof_ledger.volumes.locations import is_location, location_at
-from roundproof_schemas.entries import Entry
+from roundproof_schemas.entries import Entry, EventEntry
 from roundproof_schemas.errors import BadInput, Unfinished
 
 if TYPE_CHECKING:
@@ -39,6 +39,8 @@ class NewEntries(NamedTuple):
 class Store(LedgerReader):
     def __init__(self, connection: sqlite3.Connection, opener: OpenVolumes = open_volumes) -> None:
         super().__init__(connection, opener)
+        self.expected: EventEntry | None = None
+        """In an audit: the recorded entry of the event that is being decided again."""
         self._unsealed: list[Entry] = []
         self._new = NewEntries([], [])
         self._unsaved: list[tuple[str, int, bytes]] = []

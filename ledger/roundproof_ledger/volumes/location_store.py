@@ -10,6 +10,7 @@ from roundproof_ledger.store import database
 from roundproof_ledger.store.head import Head
 from roundproof_ledger.store.letting_go import stand_at
 from roundproof_ledger.store.store import Store
+from roundproof_ledger.volumes.documents import Bookmark
 from roundproof_ledger.volumes.pit_volumes import PitVolumes
 from roundproof_ledger.volumes.volumes import Volumes
 from roundproof_schemas.errors import BadInput
@@ -34,6 +35,10 @@ class LocationStore(Store):
         if pit in self.faults:
             raise self.faults[pit]
         return super().volumes_of(pit)
+
+    def bookmark_of(self, pit: str) -> Bookmark | None:
+        """None too for a pit that cannot be read."""
+        return older.bookmark if (older := super().volumes_of(pit)) else None
 
     def _load_head(self, pit: str, *, with_jackpot: bool = True) -> Head | None:
         return super()._load_head(pit, with_jackpot=with_jackpot) if self.volumes_of(pit) else None

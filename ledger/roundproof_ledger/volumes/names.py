@@ -41,6 +41,15 @@ def watermark_folder(topic_id: str, partition: int) -> str:
     return f"{WATERMARKS}/{escaped(topic_id)}/{partition}"
 
 
+def partitions_in(names_in: Listing) -> Iterator[tuple[str, int]]:
+    """Each topic's id and partition that has a folder of watermarks."""
+    for folder in names_in(WATERMARKS):
+        if topic_id := pit_named(folder):  # An id is escaped as a pit's name is.
+            for name in names_in(f"{WATERMARKS}/{folder}"):
+                if re.fullmatch("0|[1-9][0-9]{0,9}", name):
+                    yield topic_id, int(name)
+
+
 def numbered(folder: str, number: int, ending: str) -> str:
     return f"{folder}/{number // PER_FOLDER:06}/{number:08}{ending}"
 

@@ -29,7 +29,6 @@ class ArrivalOrder:
 
     def __init__(self, source: SourcePartition | None) -> None:
         self.source = source
-        self.forwards = 0
         self._partition = source.partition if source else None
         self._offset = -1
 
@@ -38,7 +37,6 @@ class ArrivalOrder:
         if origin is None:
             last_partition, self._partition = self._partition, None
             return last_partition is None
-        self.forwards += origin.forwarded is not None
         landing = origin.landing
         is_later = landing.partition == self._partition and landing.offset > self._offset
         self._partition, self._offset = landing.partition, landing.offset

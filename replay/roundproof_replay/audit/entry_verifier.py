@@ -5,7 +5,6 @@ and where it arrived, and the wording of a `reason`. Each must have the form tha
 """
 
 import re
-from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 
@@ -17,7 +16,8 @@ from roundproof_ledger.store.copying import check_hash
 from roundproof_ledger.store.store import NewEntries, Store
 from roundproof_ledger.writer import LedgerWriter
 from roundproof_replay.audit.arrival_notices import ArrivalOrder
-from roundproof_replay.findings import Finding, Notice, differences, finding_of, mismatch
+from roundproof_replay.audit.tally import OUT_OF_ORDER, Tally
+from roundproof_replay.findings import Finding, differences, finding_of, mismatch
 from roundproof_schemas.entries import (
     Entry,
     EventEntry,
@@ -25,6 +25,7 @@ from roundproof_schemas.entries import (
     GenesisEntry,
     MalformedEntry,
     RecordEntry,
+    ResultEntry,
     SourcePartition,
 )
 from roundproof_schemas.errors import MalformedEvent, RoundproofError
@@ -33,10 +34,6 @@ from roundproof_schemas.fields import PIT_PATTERN
 from roundproof_schemas.parsing import MAX_EVENT_BYTES, TOO_LARGE, usable_pit
 from roundproof_schemas.validation_errors import without_hint
 
-_OUT_OF_ORDER = (
-    "does not name a later offset of the same partition than the entry before it, as happens once "
-    "at each restore"
-)
 _OTHER_HOME = (
     "forwards a record to a partition that is not its pit's, unless a restore changed that"
 )
@@ -48,35 +45,24 @@ _Input = tuple[Entry, Event | MalformedEvent | None]
 class EntryVerifier:
     """Takes recorded entries in order, and says whether they are what we would write."""
 
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: Store, tally: Tally | None = None) -> None:
         self.store = store
-        self.events = 0
+        self.tally = tally or Tally()
         self.uncompared = NewEntries([], [])
         """Written again and not yet compared."""
-        self.arrivals: dict[str, ArrivalOrder] = {}
+        self.right = 0
+        """How many were, of those that were last checked. It holds even if the check raised."""
+        self._arrivals: dict[str, ArrivalOrder] = {}
         self._writer = LedgerWriter(store)
-        self._noticed: Counter[str] = Counter()
         self._unconfirmed: list[tuple[Entry, str]] = []
-        self._first_noticed: dict[str, Entry] = {}
 
-    @property
-    def notices(self) -> list[Notice]:
-        """The first of each kind, and how many there are."""
-        return [
-            Notice(
-                f"Entry {first.seq} of pit {first.pit} {what}."
-                + f" So do {self._noticed[what] - 1:,} more." * (self._noticed[what] > 1),
-                first.pit,
-                first.seq,
-            )
-            for what, first in self._first_noticed.items()
-        ]
-
-    @property
-    def first_break(self) -> int | None:
-        """The `seq` of the first record that does not follow the one before it."""
-        first = self._first_noticed.get(_OUT_OF_ORDER)
-        return first.seq if first else None
+    def resume(self, pit: str) -> None:
+        """So that the next record's offset is compared with that of the store's last."""
+        if head := self.store.head(pit):
+            last = self.store.entry(head, head.size)
+            last = self.store.entry(head, last.cause) if isinstance(last, ResultEntry) else last
+            if isinstance(last, RecordEntry):
+                self._arrival_order(pit).follows(last.origin)
 
     def check(self, pit: str, start: int, recorded: list[bytes]) -> tuple[int, list[Finding]]:
         """A pit's next entries, from `start` on. Gives how many are right, and what is wrong.
@@ -84,7 +70,7 @@ class EntryVerifier:
         All are decoded, then parsed, decided and sealed, which is faster than singly. So a
         later entry may fail first, and its fault counts only if all before it are right.
         """
-        decided = len(self.uncompared.data)
+        decided, self.right = len(self.uncompared.data), 0
         fault: Finding | Exception | None = None
         try:
             for entry, event in self._inputs(pit, start + decided, recorded[decided:]):
@@ -95,9 +81,9 @@ class EntryVerifier:
             fault = error
         new = self.store.take_new()
         entries, data = self.uncompared.entries + new.entries, self.uncompared.data + new.data
-        right = _count_alike(recorded, data)
+        right = self.right = _count_alike(recorded, data)
         self.uncompared = NewEntries(entries[right:], data[right:])
-        self.events += sum([entry.kind == "event" for entry in entries[:right]])
+        self.tally.events += sum([entry.kind == "event" for entry in entries[:right]])
         self._keep_notices(before=start + right)
         if right == len(recorded):
             if isinstance(fault, Exception):
@@ -137,14 +123,17 @@ class EntryVerifier:
         if not isinstance(entry, RecordEntry):
             return f"is of the kind {entry.kind}, and no event caused it"
         origin = entry.origin
-        order = self.arrivals.get(entry.pit) or self._arrival_order(entry.pit)
+        order = self._arrivals.get(entry.pit) or self._arrival_order(entry.pit)
         if not order.follows(origin):
-            self._notice(entry, _OUT_OF_ORDER)
+            self._notice(entry, OUT_OF_ORDER)
+        if origin and origin.forwarded:
+            self.tally.forwards += 1
         if isinstance(entry, EventEntry):
             if event is None or isinstance(event, MalformedEvent):
                 return f"should be refused as malformed: {event}"
             if event.pit != entry.pit:
                 return f"holds an event of pit {event.pit}"
+            self.store.expected = entry
             try:
                 written = self._writer.record(event, entry.text.encode(), origin)
             except MalformedEvent as error:
@@ -202,7 +191,7 @@ class EntryVerifier:
         return None
 
     def _arrival_order(self, pit: str) -> ArrivalOrder:
-        return self.arrivals.setdefault(pit, ArrivalOrder(self.store.source_of(pit)))
+        return self._arrivals.setdefault(pit, ArrivalOrder(self.store.source_of(pit)))
 
     def _notice(self, entry: Entry, what: str) -> None:
         self._unconfirmed.append((entry, what))
@@ -210,8 +199,7 @@ class EntryVerifier:
     def _keep_notices(self, before: int) -> None:
         for entry, what in self._unconfirmed:
             if entry.seq < before:
-                self._noticed[what] += 1
-                self._first_noticed.setdefault(what, entry)
+                self.tally.notice(what, entry.pit, entry.seq)
         self._unconfirmed.clear()
 
 

@@ -1,14 +1,19 @@
 """Writing a ledger out as volumes, without Kafka. It is audited first, and only read."""
 
+import logging
 from contextlib import nullcontext
 
 from roundproof_ledger.proofs.checkpoints import Checkpoint
-from roundproof_ledger.sources import Progress, Source
+from roundproof_ledger.sources import FileSource, Progress, Source
 from roundproof_ledger.store.store import Store
+from roundproof_ledger.volumes.locations import is_location
+from roundproof_ledger.volumes.reindexing import EntriesFiles
 from roundproof_ledger.volumes.sealing import Sealer
 from roundproof_replay.audit.audit import Audit, audit
 from roundproof_schemas.errors import BrokenInvariant, RoundproofError
 from roundproof_services.archiver.sealing import Sealing, TopicLayout
+
+_log = logging.getLogger("roundproof.archiver")
 
 
 def write_out(source: Source, sealer: Sealer, progress: Progress) -> tuple[Audit, int]:
@@ -30,6 +35,10 @@ def write_out(source: Source, sealer: Sealer, progress: Progress) -> tuple[Audit
             troubles.append(error)
 
     report = audit(source, progress=progress, if_verified=seal)
+    if report.faults_only_indexes and isinstance(source, FileSource) and is_location(source.path):
+        for finding in report.findings:
+            _log.warning("%s The entries files are read without it.", finding.problem)
+        report = audit(EntriesFiles(source.path), progress=progress, if_verified=seal)
     if troubles:
         raise troubles[0]
     return report, count
