@@ -16,8 +16,10 @@ from benchmarks import (
     republishing,
     restoring,
     throughput,
-    volumes_worker,
     volumes,
+    volumes_periods,
+    volumes_audit,
+    volumes_worker,
 )
 from benchmarks.data import Data
 
@@ -49,6 +51,9 @@ BENCHMARKS = {
         open_page.open_page,
         volumes.volume_size,
         volumes.replay_from_s3,
+        volumes_periods.one_day,
+        volumes_audit.audit_cores,
+        volumes_audit.audit_since,
     )
 }
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from typer import Exit
 
-from roundproof_cli import options
+from roundproof_cli.live_sources import place_and_copy
 from roundproof_cli.passphrases import load_key
 from roundproof_cli.render.amendments import answer_line, preview_lines
 from roundproof_cli.render.requests import signed_lines, unmasked
@@ -22,16 +22,24 @@ from roundproof_services.amendments.requests import check_replaceable, request_l
 
 @contextmanager
 def routed(
-    ledger: Path | None, kafka: str | None, prefix: str, keys: list[Path] | None, out: Path | None
+    ledger: Path | None,
+    kafka: str | None,
+    prefix: str,
+    volumes: str | None,
+    trust: list[str] | None,
+    keys: list[Path] | None,
+    out: Path | None,
 ) -> Iterator[Route]:
-    place = options.one_of(ledger, kafka)
+    place, copy = place_and_copy(ledger, kafka, volumes, trust)
+    if trust and copy is None:
+        raise BadInput("--trust vouches for volumes: give it with --kafka and --volumes.")
     if str(out) == "-":
         raise BadInput("--out takes a file, since the request is shown on standard output.")
     if out:
         check_replaceable(out)
     signers = [load_key(path) for path in dict.fromkeys(keys or ())]
     with progress("entries read") as advance:
-        yield Route(place, prefix, signers, out is not None, advance)
+        yield Route(place, prefix, signers, out is not None, advance, copy)
 
 
 def approval(

@@ -34,12 +34,14 @@ def void(
     ledger: options.ToLedger = None,
     kafka: options.ToKafka = None,
     prefix: options.Prefix = options.PREFIX,
+    volumes: options.OlderVolumes = None,
+    trust: options.VolumeKeys = None,
     pit: options.WhichPit = None,
     yes: options.Yes = False,
 ) -> None:
     """Void rounds: every player ends with exactly their stakes, so winnings are taken back."""
     listed = rounds_to_void(round_ids or [], rounds, pit)
-    with routed(ledger, kafka, prefix, key, out) as route:
+    with routed(ledger, kafka, prefix, volumes, trust, key, out) as route:
         fields = {"type": "round_voided"} | approval(route, reason, requested_by, approved_by)
         _amend(route, listed, fields, case, yes, out)
 
@@ -63,6 +65,8 @@ def correct(
     ledger: options.ToLedger = None,
     kafka: options.ToKafka = None,
     prefix: options.Prefix = options.PREFIX,
+    volumes: options.OlderVolumes = None,
+    trust: options.VolumeKeys = None,
     pit: options.WhichPit = None,
     yes: options.Yes = False,
 ) -> None:
@@ -73,7 +77,7 @@ def correct(
     if not changes:
         raise BadInput("Give the right cards with --seat, --dealer, --flop, --turn or --river.")
     fields = {"type": "cards_corrected", "changes": changes}
-    with routed(ledger, kafka, prefix, key, out) as route:
+    with routed(ledger, kafka, prefix, volumes, trust, key, out) as route:
         fields |= approval(route, reason, requested_by, approved_by)
         _amend(route, [(pit, round_id)], fields, case, yes, out)
 
@@ -99,13 +103,15 @@ def adjust(
     ledger: options.ToLedger = None,
     kafka: options.ToKafka = None,
     prefix: options.Prefix = options.PREFIX,
+    volumes: options.OlderVolumes = None,
+    trust: options.VolumeKeys = None,
     pit: options.WhichPit = None,
     yes: options.Yes = False,
 ) -> None:
     """Pay one player, or take money back, as the remedy for a complaint."""
     fields: dict[str, Any] = {"type": "player_adjusted", "operator": operator, "player": player}
     fields |= {"amount": amount, "currency": currency}
-    with routed(ledger, kafka, prefix, key, out) as route:
+    with routed(ledger, kafka, prefix, volumes, trust, key, out) as route:
         fields |= approval(route, reason, requested_by, approved_by)
         _amend(route, [(pit, round_id)], fields, case, yes, out)
 

@@ -24,6 +24,8 @@ def approve(
     ledger: options.ToLedger = None,
     kafka: options.ToKafka = None,
     prefix: options.Prefix = options.PREFIX,
+    volumes: options.OlderVolumes = None,
+    trust: options.VolumeKeys = None,
     yes: options.Yes = False,
 ) -> None:
     """Check a request against the ledger, sign it, and send it.
@@ -31,7 +33,7 @@ def approve(
     If it needs a further signer, nothing is sent, and your signature is added to FILE.
     """
     with (
-        routed(ledger, kafka, prefix, key, out) as route,
+        routed(ledger, kafka, prefix, volumes, trust, key, out) as route,
         trying_request(route, file) as (amendments, tried),
     ):
         if not out and file.is_file() and any(trial.standing.needs for trial in tried):

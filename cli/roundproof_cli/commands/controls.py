@@ -130,12 +130,14 @@ def publish(
     ledger: options.ToLedger = None,
     kafka: options.ToKafka = None,
     prefix: options.Prefix = options.PREFIX,
+    volumes: options.OlderVolumes = None,
+    trust: options.VolumeKeys = None,
     yes: options.Yes = False,
 ) -> None:
     """Show what changes, then make these a pit's controls. They judge every later event."""
     new = load_controls(file)
     with (
-        routed(ledger, kafka, prefix, key, out) as route,
+        routed(ledger, kafka, prefix, volumes, trust, key, out) as route,
         amending_pit(route, pit, may_start=True) as (amendments, terms),
     ):
         pit, current = terms.pit, terms.controls

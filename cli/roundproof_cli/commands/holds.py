@@ -9,8 +9,10 @@ from typer import Argument, Exit, Option, Typer
 from roundproof_analysis.controls.holds import HoldView, holds_in
 from roundproof_cli import options
 from roundproof_cli.approval import approval, carry_out, routed
+from roundproof_cli.live_sources import place_and_copy
 from roundproof_cli.render.controls import hold_fields, hold_lines
 from roundproof_cli.render.terminal import progress, show, show_json
+from roundproof_client.sources import source_at
 from roundproof_ledger.sources import reading
 from roundproof_ledger.store.pit_reader import PitReader
 from roundproof_replay.findings import EXIT_STATUS, CheckVerdict
@@ -34,23 +36,32 @@ def list_holds(
     ledger: options.FromLedger = None,
     kafka: options.FromKafka = None,
     prefix: options.Prefix = options.PREFIX,
+    volumes: options.OlderVolumes = None,
     pit: options.OnlyPit = None,
     ended_too: Annotated[bool, Option("--all", help="Those that no longer wait, too.")] = False,
     trust: options.TrustedKeys = None,
     as_json: options.AsJson = False,
 ) -> None:
-    """List the holds that wait, oldest first, and replay each one's round."""
+    """List the holds that wait, oldest first, and replay each one's round.
+
+    With --kafka, --ledger or --volumes names a copy, and only the topic's tail is read.
+    """
     trusted = Trust.of(trust or [])
+    place, copy = place_and_copy(ledger, kafka, volumes, trust)
     with (
         progress("entries read") as advance,
-        reading(options.source_of(ledger, kafka, prefix, advance), pit) as store,
+        reading(source_at(place, prefix, advance, copy), pit) as store,
     ):
         if pit and not store.head(pit):
             raise BadInput(f"There is no pit {pit} in this ledger.")
 
         @cache
         def verdict_of(reader: PitReader, round_id: str) -> CheckVerdict:
-            return replay_in(store, reader.head, round_id, trusted).verdict
+            # No checkpoint can cover a round that only the topic's tail has.
+            below = store.below
+            head = below.head(reader.pit) if below else None
+            is_in_tail = below and not (head and below.last_of(head, round_id))
+            return replay_in(store, reader.head, round_id, None if is_in_tail else trusted).verdict
 
         listed: list[tuple[HoldView, CheckVerdict]] = [
             (hold, verdict_of(reader, hold.latest.round))
@@ -78,10 +89,12 @@ def _resolving(action: Action) -> Callable[..., None]:
         ledger: options.ToLedger = None,
         kafka: options.ToKafka = None,
         prefix: options.Prefix = options.PREFIX,
+        volumes: options.OlderVolumes = None,
+        trust: options.VolumeKeys = None,
         pit: options.OnlyPit = None,
         yes: options.Yes = False,
     ) -> None:
-        with routed(ledger, kafka, prefix, key, out) as route:
+        with routed(ledger, kafka, prefix, volumes, trust, key, out) as route:
             approved = approval(route, reason, requested_by, approved_by)
             with trying_on_holds(route, pit, ids, action, approved, case) as trying:
                 amendments, tried, ended = trying

@@ -30,13 +30,15 @@ def jackpot_adjust(
     ledger: options.ToLedger = None,
     kafka: options.ToKafka = None,
     prefix: options.Prefix = options.PREFIX,
+    volumes: options.OlderVolumes = None,
+    trust: options.VolumeKeys = None,
     pit: options.WhosePit = None,
     yes: options.Yes = False,
 ) -> None:
     """Have the house pay into a pit's jackpot, or take from it."""
     if not (meter or reserve):
         raise BadInput("Give the amount with --meter, --reserve or both.")
-    with routed(ledger, kafka, prefix, key, out) as route:
+    with routed(ledger, kafka, prefix, volumes, trust, key, out) as route:
         fields = {"type": "jackpot_adjusted", "meter": meter, "reserve": reserve}
         fields |= approval(route, reason, requested_by, approved_by)
         with amending_pit(route, pit, may_start=False) as (amendments, terms):

@@ -115,12 +115,14 @@ def publish(
     ledger: options.ToLedger = None,
     kafka: options.ToKafka = None,
     prefix: options.Prefix = options.PREFIX,
+    volumes: options.OlderVolumes = None,
+    trust: options.VolumeKeys = None,
     yes: options.Yes = False,
 ) -> None:
     """Show what changes, then make these a pit's rules. Rounds that are open keep their own."""
     if (file is None) == (rates is None):
         raise BadInput("Give a file of rules, or --rates FILE, but not both.")
-    with routed(ledger, kafka, prefix, key, out) as route:
+    with routed(ledger, kafka, prefix, volumes, trust, key, out) as route:
         approved = approval(route, reason, requested_by, approved_by)
         publication = Publication(route, approved, case, yes, out)
         if file:

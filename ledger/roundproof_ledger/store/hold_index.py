@@ -92,5 +92,7 @@ def _rows(sql: Connection, query: str, *values: Any) -> Iterator[HoldRow]:
 
 
 def _older_rows(store: "LedgerReader", pit: str, *hold_id: str) -> Iterator[HoldRow]:
+    if below := store.below:
+        return filter(None, [hold_row(below, pit, *hold_id)]) if hold_id else all_holds(below, pit)
     older = None if store.has_every_round else store.volumes_of(pit)
     return (HoldRow(pit, *row[1:]) for row in (older.rows("holds", *hold_id) if older else ()))

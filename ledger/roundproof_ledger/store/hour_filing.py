@@ -51,7 +51,7 @@ class HourFiler:
             if type(entry) is EventEntry:
                 self._take_event(entry)
             elif type(entry) is InstructionEntry:
-                if entry.instruction.hold not in (None, entry.instruction.id):
+                if (hold := entry.instruction.hold) and hold != entry.instruction.id:
                     self._waiting.append(entry)
             elif isinstance(entry, JackpotEntry | RevisionEntry):
                 self._waiting.append(entry)

@@ -12,7 +12,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from roundproof_client.sources import source_at
+from roundproof_client.sources import Copy, source_at
 from roundproof_engine.controls.control_set import ControlSet
 from roundproof_engine.pit import Pit
 from roundproof_engine.rule_set import RuleSet
@@ -20,10 +20,12 @@ from roundproof_ledger.embedded import embedded_store
 from roundproof_ledger.proofs.keys import Signer
 from roundproof_ledger.proofs.signing import signed
 from roundproof_ledger.recorded import RecordedEvent, recorded_events
-from roundproof_ledger.sources import Progress, writable_copy
+from roundproof_ledger.sources import Progress
+from roundproof_ledger.store.overlay import writable_on
 from roundproof_ledger.store.pit_reader import PitReader
 from roundproof_ledger.store.search_index import CASE
 from roundproof_ledger.store.store import Store
+from roundproof_ledger.volumes.locations import is_location
 from roundproof_ledger.writer import LedgerWriter
 from roundproof_replay.findings import CheckVerdict
 from roundproof_replay.rounds.replay import replay_in
@@ -48,6 +50,13 @@ class Route(NamedTuple):
     only_reads: bool = False
     """The request will go to a file, so any copy of the ledger will do."""
     progress: Progress = lambda _: None
+    copy: Copy | None = None
+    """Of the topic at `place`, so that only its tail is read."""
+
+    @property
+    def has_no_ledger(self) -> bool:
+        place = self.place
+        return isinstance(place, Path) and not (place.exists() or is_location(place))
 
 
 class Answer(NamedTuple):
@@ -208,8 +217,7 @@ def amendments_at(
     route: Route, pit: str | None, *, may_start: bool = False
 ) -> Iterator[Amendments]:
     """With `may_start`, a ledger file that does not exist is a new one."""
-    place = route.place
-    is_new = isinstance(place, Path) and not place.exists()
+    place, is_new = route.place, route.has_no_ledger
     if is_new and not may_start:
         raise BadInput(f"There is no ledger file at {place}.")
     with ExitStack() as stack:
@@ -218,7 +226,7 @@ def amendments_at(
         elif is_new:
             store = stack.enter_context(Store.scratch())
         else:
-            source = source_at(place, route.prefix, route.progress)
-            store = writable_copy(stack, source.open(stack, pit), pit, route.progress)
+            source = source_at(place, route.prefix, route.progress, route.copy)
+            store = writable_on(stack, source.open(stack, pit), pit, route.progress)
         store.make_searchable()
         yield Amendments(store, route)

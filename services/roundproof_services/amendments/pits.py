@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from difflib import get_close_matches
 from hashlib import sha256
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from roundproof_client.sources import source_at
@@ -45,7 +44,7 @@ def current_terms(source: Source, pit: str | None) -> Terms:
 def amending_pit(
     route: Route, pit: str | None, *, may_start: bool
 ) -> Iterator[tuple[Amendments, Terms]]:
-    if may_start and pit is None and isinstance(route.place, Path) and not route.place.exists():
+    if may_start and pit is None and route.has_no_ledger:
         raise BadInput(f"There is no ledger file at {route.place}. To start one, name its --pit.")
     with amendments_at(route, pit, may_start=may_start) as amendments:
         store = amendments.store
@@ -62,7 +61,7 @@ def pits_with_rules(store: Store) -> list[Terms]:
 def no_such_pit(route: Route, store: Store, pit: str) -> str:
     """In a sentence, with any near match. The store may hold only the pit that was asked for."""
     names = [each.pit for each in pits_with_rules(store)]
-    if isinstance(route.place, str) or (route.only_reads and route.place.is_file()):
+    if isinstance(route.place, str) or (route.only_reads and not route.has_no_ledger):
         with suppress(RoundproofError):
             names = [each["pit"] for each in source_at(route.place, route.prefix).meters()]
     by_lower_case = {name.lower(): name for name in names}

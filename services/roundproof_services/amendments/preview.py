@@ -4,11 +4,10 @@ from typing import NamedTuple
 
 from msgspec.structs import asdict
 
-from roundproof_analysis.search.find import Query, find
-from roundproof_analysis.search.summaries import Summary
+from roundproof_analysis.search.summaries import Summary, of_round, with_player
 from roundproof_ledger.store.pit_reader import PitReader
 from roundproof_ledger.store.store import Store
-from roundproof_schemas.entries import InstructionEntry
+from roundproof_schemas.entries import EventEntry, InstructionEntry
 from roundproof_schemas.instructions import Instruction
 from roundproof_services.amendments.amendments import Answer, Trial
 from roundproof_services.amendments.hold_notes import hold_notes
@@ -54,7 +53,7 @@ def preview_of(store: Store, trial: Trial) -> Preview:
     for result in trial.recorded.results:
         if isinstance(result, InstructionEntry):
             decimals = pit.decimals.get(result.instruction.currency)
-            preview.wallets.append(_wallet_change(store, reader, result, decimals))
+            preview.wallets.append(_wallet_change(reader, result, decimals))
         else:
             before, after = asdict(result.before), asdict(result.after)
             figures = [
@@ -66,17 +65,25 @@ def preview_of(store: Store, trial: Trial) -> Preview:
 
 
 def _wallet_change(
-    store: Store, reader: PitReader, entry: InstructionEntry, decimals: int | None
+    reader: PitReader, entry: InstructionEntry, decimals: int | None
 ) -> WalletChange:
     paid, play = entry.instruction, None
     if paid.kind == "adjustment":
-        rounds = find(store, Query(paid.pit, paid.operator, paid.player), newest_first=True)
-        play = next((each for each in rounds if each.round == paid.round), None)
+        play = _play_of(reader, entry)
     is_withholding = paid.hold and paid.revision
     before = _returned_before(reader, entry) if is_withholding else paid.returned - paid.amount
     return WalletChange(
         f"{paid.operator}/{paid.player}", (paid.currency, decimals), paid, before, play
     )
+
+
+def _play_of(reader: PitReader, entry: InstructionEntry) -> Summary:
+    store, player = reader.store, (entry.instruction.operator, entry.instruction.player)
+    opening = store.opening(reader.pit, entry.round)
+    rules = opening.rules if isinstance(opening, EventEntry) else None
+    currencies = reader.rule_set_at(rules).rules.currencies if rules else {}
+    entries = store.chain(reader.head, entry.round, entry.seq, "prev_player")
+    return with_player(of_round(reader.pit, entry.round, []), {}, player, entries, currencies, [])
 
 
 def _returned_before(reader: PitReader, entry: InstructionEntry) -> int:
