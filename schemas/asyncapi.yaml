@@ -12,6 +12,9 @@ info:
     - A pit's partition is murmur2 of its key, as in Java's client, and is the same in all four
       topics. The count is chosen when they are created (6 by default) and can never change.
     - Workers write in transactions, so every reader sets `isolation.level=read_committed`.
+    - `roundproof trim` may delete the oldest records, so a partition need not start at offset 0.
+      Its topics `roundproof.ledger-trims` and `roundproof.wallet-trims` are for Roundproof's own
+      readers.
     - Readers tolerate fields and kinds that they do not know.
     - A pit that has accepted a `controls_published` is judged by engine 2. It takes signed events,
       which have `v: 2`, and may hold a large payout until a `hold_resolved`.

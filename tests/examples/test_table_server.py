@@ -19,6 +19,7 @@ from tests.support.controls import ORIGIN, Controlled, key, key_file
 from tests.support.play import APPROVAL, deal, rules
 from tests.support.real_parts import ROOT
 from tests.support.restoring import play
+from tests.support.trimming import Trimming
 
 BETWEEN_STEPS = [
     ("book:Book.debit_bets", "before", 4),
@@ -167,6 +168,22 @@ def test_a_malformed_bet_is_cancelled_for_good_and_no_funds_is_a_fold(studio, ex
     ann = example.Account("acme", "ann", "USD")
     studio.book.debit("elsewhere", ann, studio.book.balance_and_debt(ann)[0])
     assert "ann: out by no_funds" in ends(studio.server("--rounds", 0, "--seed", 2))
+
+
+def test_it_resumes_a_round_that_is_trimmed_whether_that_is_open_or_has_ended(studio):
+    trimming = Trimming(studio.site)
+    studio.killed("betting:Betting.hold_window", "after", 1)
+    (view,) = studio.open_rounds()
+    trimming.seal_and_trim()
+    assert trimming.records("ledger") == []
+    studio.killed("journal:Journal.end", "before", 1)
+    assert studio.open_rounds() == []
+    trimming.seal_and_trim()
+    log = ends(studio.server("--rounds", 1))
+    assert f"Round {view.round} has ended" in log
+    trimming.seal()
+    entries = run("export", "entries", "--ledger", trimming.location).lines
+    assert [each["action"] for each in entries if each["kind"] == "revision"] == ["settlement"] * 2
 
 
 def test_it_signs_only_the_cards_that_it_saw_whatever_a_stranger_publishes(studio, on_the_felt):

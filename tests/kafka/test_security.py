@@ -32,13 +32,15 @@ from roundproof_services.delivery.notes import Copy
 from roundproof_services.delivery.progress import Bookmark
 from roundproof_services.delivery.sequencing import Seqs
 from roundproof_services.delivery.write_offs import WriteOff, read_write_offs, store_write_offs
+from roundproof_services.worker.safety import check_history, check_topics
 from tests.support.cases import events_of, settled
 from tests.support.certificates import make_certificates
 from tests.support.commands import COMMAND, run, wait_for
 from tests.support.deliveries import for_players
-from tests.support.play import APPROVAL
+from tests.support.play import APPROVAL, Game
 from tests.support.real_parts import ROOT
 from tests.support.signed import disputed
+from tests.support.volumes import Keyed
 from tests.support.workers import Worker
 
 PASSWORD = "correct horse battery"
@@ -87,7 +89,7 @@ def secure(java, tmp_path_factory):
     }
     with kafka:
         create_topics(Cluster.at(kafka.address), 2)
-        acls = [*documented_acls(), *documented_acls("moved")]
+        acls = [*documented_acls(), *documented_acls("moved"), *documented_acls("short")]
         with admin(Cluster.at(kafka.address)) as client:
             assert not client.create_acls(acls)["failed"]
             client.alter_user_scram_credentials(
@@ -156,6 +158,46 @@ def test_a_restorer_can_fill_new_topics(sign_in, tmp_path):
     ledger = settled(tmp_path, disputed().events)
     assert "Restored" in run("restore", ledger, "--prefix", "moved").out
     assert "Nothing was changed" in run("restore", ledger, "--prefix", "moved").out
+
+
+def test_a_trimmer_can_trim_and_each_role_reads_on(sign_in, tmp_path, monkeypatch):
+    monkeypatch.setenv("ROUNDPROOF_PREFIX", "short")
+    keyed, location, game = Keyed(tmp_path), tmp_path / "volumes", Game()
+    game.play()
+    sign_in("restorer")
+    create_topics(Cluster.at(None), 2)
+    sign_in("worker")
+    command = [*COMMAND, "worker", *keyed.trusting(location)]
+    worker = Worker(command, tmp_path / "worker", dict(os.environ))
+    try:
+        sign_in("game")
+        with roundproof.VerdictReader() as verdicts, roundproof.Publisher() as publisher:
+            verdicts.verdict_of(publisher.publish_all(game.events)[-1])
+    finally:
+        assert worker.stop() == 0
+    sign_in("wallet")
+    with roundproof.WalletConsumer() as consumer:
+        _, position = next(iter(consumer))
+    sign_in("auditor")
+    run("archive", "--ledger", tmp_path / "archive", *keyed.sealing(location))
+    trimming = "trim", *keyed.trusting(location), "--keep=0s", "--wallet", "--json"
+    assert "does not allow auditor" in run(*trimming, status=2).err
+    sign_in("trimmer")
+    assert [cut["to"] > 0 for cut in run(*trimming).json["cuts"]] == [True] * 3
+    sign_in("game")
+    with roundproof.LivePit("main") as pit:
+        assert pit.view().rules
+    sign_in("wallet")
+    with roundproof.WalletConsumer(positions=[position]) as consumer:
+        assert list(consumer.until_now()) == []
+    with closing(Bookmarks(Cluster.at(None))) as bookmarks, pytest.raises(roundproof.BadInput):
+        bookmarks.read("acme")  # So a trimmer without this right cannot think that all is sent.
+    sign_in("auditor")
+    assert str(location) in run("export", "entries", status=3).err
+    sign_in("monitor")
+    assert run("status", "--json").json["pits"][0]["lag"] == 0
+    sign_in("worker")
+    assert check_history(Cluster.at(None), check_topics(Cluster.at(None))) is None
 
 
 def test_a_game_server_cannot_write_to_the_wallet_topic_nor_a_wallet_read_the_ledger(sign_in):

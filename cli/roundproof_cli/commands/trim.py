@@ -1,22 +1,19 @@
 """The trim command."""
 
-import re
-from datetime import timedelta
 from typing import Annotated
 
 from typer import Exit, Option, Typer
 
 from roundproof_cli import options
+from roundproof_cli.ages import age_in
 from roundproof_cli.render.terminal import progress, show, show_json, warn
 from roundproof_cli.render.trims import trim_json, trim_lines
 from roundproof_client.connection.cluster import Cluster
 from roundproof_ledger.proofs.keys import verifiers_in
 from roundproof_ledger.volumes.trusted import TrustedVolumes
 from roundproof_ledger.volumes.volumes import Volumes
-from roundproof_schemas.errors import BadInput
 from roundproof_services.trim.main import Trim
 
-SECONDS_IN = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
 commands = Typer()
 
 
@@ -40,7 +37,7 @@ def trim(
 
     It can be stopped and run again.
     """
-    age, cluster = _age_in(keep), Cluster.at(kafka, prefix)
+    age, cluster = age_in(keep), Cluster.at(kafka, prefix)
     keys = [key for each in trust or () for key in verifiers_in(each)]
     trusted = TrustedVolumes(Volumes.at(volumes or ""), keys)
     with progress("records checked") as advance:
@@ -54,9 +51,3 @@ def trim(
         warn(f"The trim of partition {partition} stopped. {finding}")
     if outcome.findings:
         raise Exit(min(each.exit_status for each in outcome.findings.values()))
-
-
-def _age_in(text: str) -> timedelta:
-    if not (match := re.fullmatch(r"([0-9]{1,8})([smhdw])", text)):
-        raise BadInput(f"--keep takes a number with s, m, h, d or w, such as 7d, and not {text!r}.")
-    return timedelta(seconds=int(match[1]) * SECONDS_IN[match[2]])

@@ -17,11 +17,14 @@ from roundproof_ledger.recorded import opening_in
 from roundproof_ledger.store.search_index import NO_TIME
 from roundproof_ledger.store.searches import seqs_at
 from roundproof_ledger.store.store import Store
+from roundproof_ledger.volumes.locations import is_location
 from roundproof_schemas.display import printable
 from roundproof_schemas.errors import BadInput, RoundproofError, Unsafe
 from roundproof_schemas.fields import utc_text
 
 RETRY_SECONDS = 0.05
+LOCATION_RETRY_SECONDS = 1
+"""Each look costs requests for every pit, and volumes come seldom."""
 STALL_SECONDS = 10
 LOOKED_AHEAD = 2000
 
@@ -63,6 +66,10 @@ class ArchiveGate:
     @property
     def waited_seconds(self) -> float:
         return 0 if self._waiting_since is None else time.monotonic() - self._waiting_since
+
+    @property
+    def retry_seconds(self) -> float:
+        return LOCATION_RETRY_SECONDS if is_location(self._archive) else RETRY_SECONDS
 
     def has_seen(self, instruction: bytes) -> bool:
         return instruction in self._held

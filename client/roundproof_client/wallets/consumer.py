@@ -18,7 +18,7 @@ from roundproof_client.restored.headers import restored_topic_in
 from roundproof_client.topics import Topic, find_topics
 from roundproof_client.trimmed.formats import WalletNote
 from roundproof_client.trimmed.notes import notes_of, trimmed_away
-from roundproof_client.wallets.archive_gate import RETRY_SECONDS, ArchiveGate
+from roundproof_client.wallets.archive_gate import ArchiveGate
 from roundproof_client.wallets.positions import (
     Marks,
     WalletPosition,
@@ -227,7 +227,7 @@ class WalletConsumer:
                 _alarms.warning("ALARM archive_stalled: %s", message)
             if time.monotonic() >= deadline:
                 return False
-            time.sleep(RETRY_SECONDS)
+            time.sleep(max(0, min(gate.retry_seconds, deadline - time.monotonic())))
         return True
 
     def _check_topic(self, restored_to: bytes | None) -> None:

@@ -7,7 +7,7 @@ from pathlib import Path
 from aiokafka import ConsumerRecord
 from prometheus_client import Gauge
 
-from roundproof_client.wallets.archive_gate import RETRY_SECONDS, ArchiveGate
+from roundproof_client.wallets.archive_gate import ArchiveGate
 from roundproof_services.alarms import raise_alarm
 from roundproof_services.delivery.sequencing import CheckedRecord
 
@@ -34,4 +34,4 @@ class ArchiveWait:
         while not await asyncio.to_thread(self._gate.holds, due.value, following):
             if message := self._gate.stall():
                 raise_alarm("archive_stalled", message, operator=self._operator)
-            await asyncio.sleep(RETRY_SECONDS)
+            await asyncio.sleep(self._gate.retry_seconds)
