@@ -73,6 +73,12 @@ class StoreAway(VolumeTrouble, Unfinished):
     """It did not answer, or refused. Nothing is known of what it holds."""
 
 
+class NoVolumes(BadInput):
+    def __init__(self, url: str) -> None:
+        super().__init__(f"There are no volumes at {url}.")
+        self.url = url
+
+
 class VolumeMissing(VolumeTrouble, Unfinished):
     def __init__(self, url: str) -> None:
         super().__init__(f"{url} is missing.")

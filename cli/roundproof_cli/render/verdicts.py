@@ -7,7 +7,7 @@ from typer import Exit
 
 from roundproof_cli.render.terminal import columns, warn
 from roundproof_ledger.codec import encode
-from roundproof_replay.audit.audit import Audit
+from roundproof_replay.audit.report import Audit
 from roundproof_replay.findings import EXIT_STATUS, Finding, verdict_of
 
 

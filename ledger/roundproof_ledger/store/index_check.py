@@ -1,6 +1,7 @@
 """Checking a ledger file's indexes: make them again from its entries, and compare."""
 
 import secrets
+from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import closing, suppress
 from hashlib import blake2b
@@ -77,10 +78,10 @@ class RebuiltIndexes(Store):
     def data(self, pit: str, seq: int) -> bytes:
         return self._checked.data(pit, seq)
 
-    def read_ahead(self, pit: str) -> Iterator[None]:
-        """The part of `compare` that needs only the checked file, in steps. It may be left."""
+    def read_ahead(self, pit: str) -> None:
+        """The part of `compare` that needs only the checked file, and is best not left for last."""
         with suppress(Error):  # `compare` meets it again, after any fault in the entries.
-            yield from self._read_lookups(pit) if self._indexer else ()
+            deque(self._read_lookups(pit) if self._indexer else (), maxlen=0)
 
     def compare(self, pit: str) -> Iterator[Difference | None]:
         """None for each row that agrees, so that a long comparison can be made in steps."""

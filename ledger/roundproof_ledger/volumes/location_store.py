@@ -1,11 +1,12 @@
 """A location read as a ledger: a temporary store that stands where each pit's volumes end."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from functools import partial
+from typing import Self
 
-from roundproof_ledger.errors import VolumeDamaged, VolumeMissing
+from roundproof_ledger.errors import NoVolumes, VolumeDamaged, VolumeMissing
 from roundproof_ledger.store import database
 from roundproof_ledger.store.head import Head
 from roundproof_ledger.store.letting_go import stand_at
@@ -13,7 +14,6 @@ from roundproof_ledger.store.store import Store
 from roundproof_ledger.volumes.documents import Bookmark
 from roundproof_ledger.volumes.pit_volumes import PitVolumes
 from roundproof_ledger.volumes.volumes import Volumes
-from roundproof_schemas.errors import BadInput
 
 FETCHING_THREADS = 16
 
@@ -27,6 +27,16 @@ class LocationStore(Store):
         self.faults: dict[str, VolumeDamaged | VolumeMissing] = {}
         """Of pits that cannot be read. Each is raised when its pit is, so damage stays local."""
         self.sql.executescript("BEGIN; INSERT INTO flags VALUES ('searchable'), ('copy')")
+
+    @classmethod
+    @contextmanager
+    def standing_at(cls, ends: Sequence[PitVolumes]) -> Iterator[Self]:
+        """A ledger that ends where these do, each of another pit."""
+        store = cls(ends[0].volumes)
+        with closing(store.sql):
+            for older in ends:
+                stand_at(store, older)
+            yield store
 
     def pits(self, table: str = "entries") -> list[str]:
         return sorted([*super().pits(table), *self.faults])
@@ -49,7 +59,7 @@ def reading(volumes: Volumes, only: str | None) -> Iterator[LocationStore]:
     """It sees the volumes that were finished when it began."""
     pits = volumes.pits()
     if not pits:
-        raise BadInput(f"There are no volumes at {volumes.url}.")
+        raise NoVolumes(volumes.url)
     pits = [only] if only in pits and only else pits
     with database.plain_errors("A temporary file"):
         store = LocationStore(volumes)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, suppress
 
 from roundproof_ledger.codec import decode_at
-from roundproof_ledger.errors import VolumeDamaged, VolumeMissing
+from roundproof_ledger.errors import NoVolumes, VolumeDamaged, VolumeMissing
 from roundproof_ledger.sources import FileSource, Progress, Strays, copied
 from roundproof_ledger.store.copying import copy_entry
 from roundproof_ledger.store.drafts import Draft
@@ -16,7 +16,7 @@ from roundproof_ledger.volumes.indexes import Index
 from roundproof_ledger.volumes.pit_volumes import PitVolumes
 from roundproof_ledger.volumes.volumes import Volumes
 from roundproof_ledger.volumes.watermarks import watermark_at
-from roundproof_schemas.errors import BadInput, Unfinished
+from roundproof_schemas.errors import Unfinished
 
 
 def blocks_under(volumes: Volumes, manifest: Manifest) -> list[Block]:
@@ -76,7 +76,7 @@ def reindex_location(old: Volumes, new: Volumes, progress: Progress) -> tuple[in
     ]
     newest = [sealed.manifest for sealed in map(old.latest, old.pits()) if sealed]
     if not newest:
-        raise BadInput(f"There are no volumes at {old.url}.")
+        raise NoVolumes(old.url)
     new.location.prepare()
     made = 0
     for last in newest:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from contextlib import closing, suppress
 
-from roundproof_ledger.errors import FileChanged, StoreAway, VolumeDamaged, VolumeMissing
+from roundproof_ledger.errors import FileChanged, NoVolumes, StoreAway, VolumeDamaged, VolumeMissing
 from roundproof_ledger.first_controls import Roots
 from roundproof_ledger.sources import Progress, Source, reading
 from roundproof_ledger.store.index_check import (
@@ -13,6 +13,7 @@ from roundproof_ledger.store.index_check import (
 )
 from roundproof_ledger.store.store import Store
 from roundproof_ledger.volumes.location_store import LocationStore
+from roundproof_ledger.volumes.volumes import Volumes
 from roundproof_replay.audit.arrival_notices import unsent_forwards
 from roundproof_replay.audit.parallel import Jobs
 from roundproof_replay.audit.pit_auditor import PitAuditor
@@ -21,7 +22,7 @@ from roundproof_replay.audit.report import FileFinding
 from roundproof_replay.audit.report import PitAudit as PitAudit
 from roundproof_replay.audit.roots import check_root
 from roundproof_replay.audit.volumes.signers import Signers
-from roundproof_replay.audit.volumes.unfinished import note_unfinished
+from roundproof_replay.audit.volumes.unfinished import highest_in, note_unfinished
 from roundproof_replay.audit.volumes.watermarks import check_watermarks
 from roundproof_replay.findings import Finding, Notice, finding_of
 from roundproof_replay.trust import Trust
@@ -59,6 +60,13 @@ def audit(
         return attempt()
     except StoreAway:
         raise
+    except NoVolumes as none:
+        empty = LocationStore(Volumes.at(none.url))
+        with closing(empty.sql):
+            report = audit_store(empty, None, trust, progress)
+        if not report.pits:  # No watermark or checkpoint says that there ever were any.
+            raise
+        return report
     except (VolumeDamaged, VolumeMissing) as error:
         return Audit(findings=[FileFinding.of(error, None)])
     except (Tampered, Unfinished) as error:
@@ -73,6 +81,7 @@ def audit_store(store: Store, pit: str | None, trust: Trust | None, progress: Pr
     entries = sum(max(store.size_of(each) - since.get(each, 0), 0) for each in pits)
     with closing(Jobs(progress, entries)) as jobs:
         auditors = [PitAuditor(store, each, trust, signers, jobs) for each in pits]
+        jobs.start()
         reports = [auditor.finish() for auditor in auditors]
     findings = [finding for each in reports for finding in each.findings]
     report = Audit(reports, findings, [notice for each in reports for notice in each.notices])
@@ -98,7 +107,13 @@ def audit_pit(store: Store, pit: str, progress: Progress, trust: Trust | None = 
 
 def _pits_in(store: Store, only: str | None, trust: Trust | None) -> list[str]:
     signed = [each.pit for each in (*trust.checkpoints, *trust.since)] if trust else []
-    held = store.pits() if isinstance(store, LocationStore) else every_pit_named(store)
+    if isinstance(store, LocationStore):
+        held, volumes = store.pits(), store.volumes
+        unread = {only} - {*held} if only else {*volumes.pits()} - {*held}
+        # One with no manifest has lost some, unless its first volume is only just being written.
+        held += [pit for pit in unread if highest_in(volumes, pit) > (0 if only else 1)]
+    else:
+        held = every_pit_named(store)
     pits = sorted({*held, *signed})
     if only and only not in pits:
         raise BadInput(f"There is no pit {only} in this ledger.")

@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 
+from roundproof_ledger.arrival_order import ArrivalOrder
 from roundproof_ledger.codec import decode_at
 from roundproof_ledger.engines import ENGINES
 from roundproof_ledger.entry_builder import KeptRecord
@@ -15,7 +16,6 @@ from roundproof_ledger.errors import MisshapenEntry
 from roundproof_ledger.store.copying import check_hash
 from roundproof_ledger.store.store import NewEntries, Store
 from roundproof_ledger.writer import LedgerWriter
-from roundproof_replay.audit.arrival_notices import ArrivalOrder
 from roundproof_replay.audit.tally import OUT_OF_ORDER, Tally
 from roundproof_replay.findings import Finding, differences, finding_of, mismatch
 from roundproof_schemas.entries import (

@@ -66,9 +66,10 @@ class FileEntries:
             self._stand_under(self._since, rebuilt, report)
         else:
             deque(rebuilt.skip_volumes(self._pit), maxlen=0)
-        meanwhile = rebuilt.read_ahead(self._pit)
+        if self._stretches:
+            rebuilt.read_ahead(self._pit)
         for job in self._stretches:
-            audited = self._jobs.result(job, meanwhile)
+            audited = self._jobs.result(job)
             if not (audited and rebuilt.join(audited.stretch)):
                 break
             part.join(audited.part)

@@ -1,15 +1,17 @@
-"""Doing an audit's jobs side by side, a process for each core, and taking results in order."""
+"""Doing an audit's jobs side by side, and taking their results in order.
 
+Each other core gets a process, and a thread here that hands it jobs. This process does jobs too,
+whenever the result that it needs is not ready.
+"""
+
+import atexit
 import os
 import signal
+import threading
 from collections import deque
-from collections.abc import Callable, Iterator
-from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
-from concurrent.futures.process import BrokenProcessPool
-from dataclasses import dataclass
+from collections.abc import Callable
+from concurrent.futures import BrokenExecutor, Executor, Future, wait
 from functools import cache
-from multiprocessing import get_context, parent_process
-from multiprocessing.reduction import ForkingPickler
 from typing import Any, Generic, TypeVar
 
 from roundproof_ledger.garbage_collection import collect_garbage_rarely
@@ -31,10 +33,12 @@ def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-@dataclass(eq=False, slots=True)
 class Job(Generic[Result]):
-    work: Callable[[Progress], Result]
-    future: Future[Result] | None = None
+    __slots__ = ("future", "work")
+
+    def __init__(self, work: Callable[[Progress], Result]) -> None:
+        self.work = work
+        self.future: Future[Result] | None = None
 
 
 class Jobs:
@@ -47,7 +51,8 @@ class Jobs:
         self.processes = cores() if entries >= WORTH_A_PROCESS else 1
         self._waiting: deque[Job[Any]] = deque()
         self._begun: deque[Job[Any]] = deque()
-        self._pool: ProcessPoolExecutor | None = None
+        self._changed = threading.Condition()
+        self._pool: Executor | None = None
         self._done: Any = None
         self._reported = 0
 
@@ -55,55 +60,75 @@ class Jobs:
         self._waiting.append(job := Job(work))
         return job
 
-    def result(self, job: Job[Result], meanwhile: Iterator[object] | None = None) -> Result:
-        """`meanwhile` is work in short steps, of which it does as much as it has to wait for."""
+    def start(self) -> None:
+        if (others := min(self.processes, len(self._waiting)) - 1) < 1:
+            return
+        # Imported here, so that a small audit does not wait for them.
+        from concurrent.futures import ProcessPoolExecutor
+        from multiprocessing import get_context
+        from multiprocessing.reduction import ForkingPickler
+
+        context = get_context("spawn")  # An SQLite connection must not cross a fork.
+        ForkingPickler.register(Volumes, lambda volumes: (_volumes_at, (volumes.url,)))
+        self._done = context.Value("q", 0)
+        self._pool = ProcessPoolExecutor(others, context, _start, (self._done,))
+        # A second thread keeps the next job at hand, until so few are left that it could be last.
+        for left in (0, 3 * self.processes) * others:
+            threading.Thread(target=self._hand_out, args=(self._pool, left), daemon=True).start()
+
+    def result(self, job: Job[Result]) -> Result:
         self._drop_those_before(job)
-        if not self._pool and min(self.processes, len(self._waiting)) == 1:
-            return job.work(self.progress)
+        while not (job.future and job.future.done()):
+            if own := self._take():
+                _settle(own, lambda work: work(self._count))
+            elif job.future:
+                wait([job.future], timeout=0.2)
+            self._count(0)
         try:
-            while (running := self._top_up()) and not (job.future and job.future.done()):
-                if meanwhile is None or next(meanwhile, self) is self:
-                    wait(running, timeout=0.2, return_when=FIRST_COMPLETED)
-                self._report()
-            future, job.future = self._begun.popleft().future, None
-            self._report()
-            return future.result() if future else job.work(self.progress)
-        except BrokenProcessPool:
+            return job.future.result()
+        except BrokenExecutor:
             raise Unfinished("A process of the audit was killed; is memory short?") from None
 
     def close(self) -> None:
+        self._drop_those_before(None)
         if self._pool:
             self._done.value = _STOP
             self._pool.shutdown(cancel_futures=True)
 
-    def _drop_those_before(self, job: Job[Any]) -> None:
-        for queue in (self._begun, self._waiting):
-            while queue and queue[0] is not job:
-                queue.popleft().future = None
-            if queue:
-                return
+    def _hand_out(self, pool: Executor, left: int) -> None:
+        while True:
+            with self._changed:
+                self._changed.wait_for(lambda: len(self._begun) < MOST_AHEAD)
+                if len(self._waiting) <= left or not (job := self._take()):
+                    return
+            _settle(job, lambda work: pool.submit(work, _add).result())
 
-    def _top_up(self) -> list[Future[Any]]:
-        """Gives those that are not done. Each process has its next job at hand."""
-        pool = self._pool = self._pool or self._start()
-        running = [job.future for job in self._begun if job.future and not job.future.done()]
-        while self._waiting and len(running) < 2 * self.processes and len(self._begun) < MOST_AHEAD:
+    def _take(self) -> tuple[Callable[[Progress], Any], Future[Any]] | None:
+        with self._changed:
+            if not self._waiting or len(self._begun) >= MOST_AHEAD:
+                return None
             self._begun.append(job := self._waiting.popleft())
-            job.future = pool.submit(job.work, _add)
-            running.append(job.future)
-        return running
+            job.future = Future()
+            return job.work, job.future
 
-    def _start(self) -> ProcessPoolExecutor:
-        context = get_context("spawn")  # An SQLite connection must not cross a fork.
-        self._done = context.Value("q", 0)
-        ForkingPickler.register(Volumes, lambda volumes: (_volumes_at, (volumes.url,)))
-        processes = min(self.processes, len(self._waiting))
-        return ProcessPoolExecutor(processes, context, _start, (self._done,))
+    def _drop_those_before(self, job: Job[Any] | None) -> None:
+        with self._changed:
+            while (queue := self._begun or self._waiting) and queue[0] is not job:
+                queue.popleft().future = None
+            self._changed.notify_all()
 
-    def _report(self) -> None:
-        now = self._done.value
-        self.progress(now - self._reported)
-        self._reported = now
+    def _count(self, own: int) -> None:
+        theirs = self._done.value if self._pool else 0
+        self.progress(own + theirs - self._reported)
+        self._reported = theirs
+
+
+def _settle(job: tuple[Any, Future[Any]], do: Callable[[Any], object]) -> None:
+    work, future = job
+    try:
+        future.set_result(do(work))
+    except Exception as error:
+        future.set_exception(error)
 
 
 @cache
@@ -117,9 +142,12 @@ def _start(done: Any) -> None:
     _done = done
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     collect_garbage_rarely()
+    atexit.register(os._exit, 0)  # It has nothing to save, and the parent waits for its end.
 
 
 def _add(count: int) -> None:
+    from multiprocessing import parent_process
+
     with _done.get_lock():
         _done.value += count
     parent = parent_process()

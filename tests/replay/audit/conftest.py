@@ -42,9 +42,7 @@ def in_stretches(monkeypatch):
         monkeypatch.setattr(stretches, "SHORTEST", 70)
         monkeypatch.setattr(stretches, "LONGEST", 130)
         if not in_processes:
-            monkeypatch.setattr(
-                parallel.Jobs, "result", lambda its, job, *_: job.work(its.progress)
-            )
+            monkeypatch.setattr(parallel.Jobs, "start", lambda _: None)
         return joined
 
     return begin

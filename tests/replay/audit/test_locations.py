@@ -11,7 +11,7 @@ from roundproof_ledger.proofs.keys import Signer
 from roundproof_ledger.store.drafts import Draft
 from roundproof_ledger.volumes.documents import Manifest, MarkedPit, Watermark, signed
 from roundproof_ledger.volumes.volumes import Volumes
-from roundproof_replay.audit.volumes import unfinished
+from roundproof_replay.audit.volumes import large_files, unfinished
 from tests.support.cases import as_bytes, settled
 from tests.support.commands import by_pit, run
 from tests.support.forged_volumes import file_of, lines_of, overpaid, sign_again, volumes_of
@@ -195,6 +195,30 @@ def test_what_has_gone_without_trace_is_missed_by_its_witnesses(shelved, locatio
     watermark.unlink()
     report = audit(location, "--checkpoint", note, "--trust", shelved.verifier, status=3)
     assert "cut off" in report["findings"][0]["problem"]
+
+
+def test_a_location_that_has_lost_all_of_its_pits_or_manifests(shelved, location):
+    manifests = files(location, MANIFEST)
+    for path in manifests:
+        path.unlink()
+    assert named(audit(location), *manifests)
+    assert named(audit(location, "--pit", "pit-1"), *manifests)
+    watermark = mark(shutil.copytree(shelved.location, location, dirs_exist_ok=True), shelved.key)
+    for pit in (location / "pits").iterdir():
+        shutil.rmtree(pit)
+    assert len(audit(location)["findings"]) == 2
+    watermark.unlink()
+    assert "no volumes" in run("audit", "--ledger", location, status=2).err
+
+
+def test_a_large_index_is_read_in_parts(location, monkeypatch):
+    monkeypatch.setattr(large_files, "BYTES_PER_READ", 1000)
+    audit(location, status=0)
+    empty, longer, edited, *_ = files(location, INDEX)
+    empty.write_bytes(b"")
+    longer.write_bytes(longer.read_bytes() + b"\0")
+    edit(edited)
+    assert named(audit(location), empty, longer, edited)
 
 
 def test_a_gap_is_named_once_however_long(location):

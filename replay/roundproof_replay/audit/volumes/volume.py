@@ -1,6 +1,7 @@
 """The audit of one volume, from the state that the volume before records. Any process can do it."""
 
-from contextlib import ExitStack
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import NamedTuple
@@ -8,6 +9,7 @@ from typing import NamedTuple
 from roundproof_ledger.errors import StoreAway, VolumeDamaged
 from roundproof_ledger.proofs.checkpoints import Checkpoint
 from roundproof_ledger.sources import Progress
+from roundproof_ledger.store.database import plain_errors
 from roundproof_ledger.volumes import names
 from roundproof_ledger.volumes.blocks import Block
 from roundproof_ledger.volumes.documents import Bookmark, Manifest
@@ -19,6 +21,7 @@ from roundproof_replay.audit.deciding import decide, is_whole, pass_over
 from roundproof_replay.audit.report import FileFinding, PitAudit
 from roundproof_replay.audit.since import OldEntries, check_start, start_under
 from roundproof_replay.audit.volumes.drafts import AuditedDraft, tree_of
+from roundproof_replay.audit.volumes.large_files import mapped
 from roundproof_schemas.errors import Tampered
 
 
@@ -42,6 +45,16 @@ class VolumeAudit:
     failure: str | None = None
     """A bug of ours, unless the volumes before are wrong."""
 
+    @contextmanager
+    def catching(self) -> Iterator[None]:
+        try:
+            with self.part.noting(), plain_errors("A temporary file"):
+                yield
+        except StoreAway:
+            raise
+        except Exception as error:
+            self.failure = str(error) or repr(error)
+
 
 class Volume(NamedTuple):
     volumes: Volumes
@@ -52,17 +65,17 @@ class Volume(NamedTuple):
     def audit(self, progress: Progress, *, asks_of_every_round: bool = False) -> VolumeAudit:
         result = VolumeAudit(PitAudit(self.pit), PitAudit(self.pit))
         manifest, blocks, index = None, None, None
-        with result.files.noting():
-            manifest = self.volumes.manifest(self.pit, self.bookmark)
-            blocks = blocks_under(self.volumes, manifest)
-        with result.files.noting():
-            if manifest:
-                index = self.volumes.whole(self._name(names.INDEX), manifest.index)
-        if not (manifest and blocks):
-            return result
-        result.has_entries = True
-        try:
-            with result.part.noting(), ExitStack() as stack:
+        with ExitStack() as stack:
+            with result.files.noting():
+                manifest = self.volumes.manifest(self.pit, self.bookmark)
+                blocks = blocks_under(self.volumes, manifest)
+            with result.files.noting():
+                if manifest:
+                    index = mapped(stack, self.volumes, self._name(names.INDEX), manifest.index)
+            if not (manifest and blocks):
+                return result
+            result.has_entries = True
+            with result.catching():
                 before = volumes_before(self.volumes, manifest)
                 draft = stack.enter_context(AuditedDraft.after(before, self.pit))
                 draft.asks_of_every_round = asks_of_every_round
@@ -71,10 +84,6 @@ class Volume(NamedTuple):
                     self._check_end(draft, manifest, result.part)
                     if index is not None:
                         self._check_index(Index(draft, blocks), manifest, index, result)
-        except StoreAway:
-            raise
-        except Exception as error:
-            result.failure = str(error) or repr(error)
         self._name_the_file(result.part)
         return result
 
