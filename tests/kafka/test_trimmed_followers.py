@@ -1,14 +1,28 @@
 """Workers and archivers on topics that have lost their oldest records."""
 
+import asyncio
+from contextlib import aclosing
+
 import pytest
 from kafka import TopicPartition
 
 from roundproof_client.connection.clients import admin
+from roundproof_client.connection.cluster import Cluster
 from roundproof_client.reader import TopicReader
 from roundproof_ledger.store.store import Store
+from roundproof_ledger.volumes.trusted import TrustedVolumes
+from roundproof_ledger.volumes.volumes import Volumes
+from roundproof_schemas.signed.keys import Verifier
+from roundproof_services.worker.kafka.kafka_log import KafkaLog
+from roundproof_services.worker.kafka.log import LogTrouble
+from roundproof_services.worker.policy import Policy
+from roundproof_services.worker.safety import check_topics
+from roundproof_services.worker.settler import Settler
 from tests.support.commands import by_pit, run, wait_for
+from tests.support.restoring import play
 from tests.support.thin_workers import Leaning, check_indexes
 from tests.support.volumes import Keyed
+from tests.support.workers import Site
 
 
 @pytest.fixture
@@ -137,3 +151,64 @@ def test_a_trim_overtakes_an_archiver_as_it_starts_to_read(leaning, site, monkey
     assert by_pit(run("export", "entries", "--ledger", second).raw) == by_pit(
         run("export", "entries", "--ledger", sealed).raw
     )
+
+
+def test_a_new_key_takes_the_word_of_one_that_it_trusts(leaning, site):
+    site.start()
+    leaning.play(10)
+    leaning.seal()
+    for path in leaning.location.glob("pits/*/*/00000001.jsonl.zst"):
+        path.unlink()  # So that an audit of the history could not pass.
+    leaning.play(1)
+    heir = Keyed(site.folder, "heir.example").sealing(leaning.location)
+    assert leaning.archive("archive", *heir, status=None).status != 0
+    leaning.archive("archive", *heir, "--trust", leaning.verifier)
+
+
+def test_a_trim_overtakes_a_worker_as_it_starts_to_read(leaning, site, tmp_path):
+    class TrimmedMeanwhile(KafkaLog):
+        async def start(self):
+            start = await super().start()
+            leaning.cut()
+            return start
+
+    async def recover(kind):
+        with Store.writing(tmp_path / "file", for_worker=True) as store:
+            async with aclosing(kind(site.cluster, 0, 10)) as log:
+                settler = Settler(store, log, source, Policy(trusted=trusted))
+                await settler.recover(asyncio.Lock(), may_skip=False)
+                return settler.next_event
+
+    worker = site.start()
+    leaning.play(10)
+    assert worker.stop() == 0
+    leaning.seal()
+    source = check_topics(site.cluster).source(0)
+    trusted = TrustedVolumes(Volumes.at(leaning.location), [Verifier.parse(leaning.verifier)])
+    with pytest.raises(LogTrouble, match="trimmed"):
+        asyncio.run(recover(TrimmedMeanwhile))
+    assert asyncio.run(recover(KafkaLog)) == len(leaning.main.events)
+
+
+def test_a_restored_topic_is_trimmed_and_followed(leaning, site):
+    """The offsets in its copied entries are those of the first cluster."""
+    worker = site.start()
+    leaning.play(10)
+    assert worker.stop() == 0
+    leaning.archive("whole", "--key", leaning.key)
+    folder = site.folder / "again"
+    folder.mkdir()
+    with Site(Cluster.at(site.cluster.kafka, f"{site.cluster.prefix}-again"), folder) as again:
+        run("restore", site.folder / "whole.ledger", *again.source, "--partitions", 3)
+        restored, worker = Leaning(again), again.start("level")
+        assert play(again, leaning.main.events[:3]) == ["duplicate"] * 3
+        assert worker.stop() == 0
+        restored.seal()
+        run("trim", *again.source, *restored.trusting(restored.location), "--keep", "0s")
+        with again.reader(again.cluster.ledger) as reader:
+            assert reader.starts()[0] > 0
+        for start, name in ((again.start, "level"), (restored.start, "new")):
+            worker = start(name)
+            events = leaning.main.events[2:4] + leaning.west.events[2:4]
+            assert play(again, events) == ["duplicate"] * 4
+            assert worker.stop() == 0

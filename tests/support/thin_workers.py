@@ -87,9 +87,7 @@ class Leaning(Keyed):
 
     def _audit(self):
         self.archive()
-        export = self.site.folder / "entries.jsonl"
-        export.write_bytes(run("export", "entries", "--ledger", self.location).raw)
-        return run("audit", "--ledger", export, "--json").json
+        return run("audit", "--ledger", self.location, "--trust", self.verifier, "--json").json
 
 
 def unsealed_in(folder):

@@ -55,8 +55,8 @@ def archive(
         list[str] | None,
         Option(
             metavar="KEY",
-            help="An earlier or other archiver's verifier key, or its file, whose --volumes a new "
-            "archive may start from; may repeat.",
+            help="The verifier key, or its file, of an earlier or a second archiver. What it has "
+            "signed is not audited again; may repeat.",
         ),
     ] = None,
     prefix: options.Prefix = options.PREFIX,

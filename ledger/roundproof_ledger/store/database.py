@@ -3,7 +3,7 @@
 import os
 import sqlite3
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from functools import cache
 from itertools import chain
 from pathlib import Path, PurePath
@@ -127,7 +127,8 @@ def give_back_space(connection: sqlite3.Connection) -> None:
     )
     left = pages - free
     if free > (left // 4 if left <= QUICKLY_COPIED_PAGES else left * 16):
-        connection.execute("VACUUM")
+        with suppress(sqlite3.OperationalError):  # There may be no room for the copy.
+            connection.execute("VACUUM")
     connection.executescript(
         "PRAGMA busy_timeout = 0; PRAGMA wal_checkpoint(TRUNCATE);"
         f"PRAGMA busy_timeout = {LOCK_SECONDS * 1000}"

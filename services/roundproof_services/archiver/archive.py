@@ -6,11 +6,12 @@ that the file holds, and a file that it does not vouch for is audited before any
 
 import math
 from collections import defaultdict, deque
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 
 from roundproof_client.follower import Follower, entry_in
 from roundproof_client.reader import Record
 from roundproof_client.restored.headers import is_copy
+from roundproof_client.trimmed.formats import LedgerNote
 from roundproof_ledger.errors import NewerEntry, VolumeTrouble
 from roundproof_ledger.proofs.checkpoints import Checkpoint
 from roundproof_ledger.proofs.keys import Signer
@@ -25,6 +26,7 @@ from roundproof_replay.audit.entry_verifier import EntryVerifier
 from roundproof_replay.findings import Finding
 from roundproof_schemas.entries import Entry, EventEntry
 from roundproof_schemas.errors import Tampered, Unfinished
+from roundproof_schemas.signed.keys import Verifier
 
 
 class Unsound(Tampered):
@@ -52,19 +54,28 @@ class Archive:
         self._positions: dict[int, Position] = {}
         self._unsigned: set[str] = set()
 
-    def check_what_it_holds(self, progress: Progress) -> None:
-        for pit in self._store.pits() if self._signer else ():
-            if not self._is_vouched_for(pit):
-                _stop_at(audit_pit(self._store, pit, progress).findings)
+    def check_what_it_holds(self, progress: Progress, others: Collection[Verifier] = ()) -> None:
+        """What one of the `others` has signed is not audited again."""
+        if not self._signer:
+            return
+        for pit in self._store.pits():
+            if not self._is_vouched_for(pit, [self._signer.verifier]):
+                if not self._is_vouched_for(pit, others):
+                    _stop_at(audit_pit(self._store, pit, progress).findings)
                 self._unsigned.add(pit)
 
     def join(
-        self, topic_id: str, starts: Mapping[int, int], trusted: TrustedVolumes | None
+        self,
+        topic_id: str,
+        starts: Mapping[int, int],
+        notes: Mapping[int, LedgerNote | None],
+        trusted: TrustedVolumes | None,
     ) -> None:
-        """Take what the topic has lost from volumes. Their signer has audited it."""
+        """Take what the topic lacks from volumes. Their signer has audited it."""
         before = self._store.sizes()
         for partition, follower in enumerate(self.followers):
             deque(follower.join(topic_id, starts[partition], trusted), maxlen=0)
+            deque(follower.take_left_out(topic_id, notes.get(partition), trusted), maxlen=0)
         self._store.save()
         self._unsigned |= {pit for pit, _ in self._store.sizes().items() - before.items()}
 
@@ -140,12 +151,12 @@ class Archive:
         self._unsigned.add(pit)
         self.entries += len(group)
 
-    def _is_vouched_for(self, pit: str) -> bool:
+    def _is_vouched_for(self, pit: str, keys: Collection[Verifier]) -> bool:
         head, last = self._store.head(pit), Checkpoint.latest(self._store, pit)
-        if not (head and last and self._signer):
+        if not (head and last and keys):
             return False
         try:
-            trusted_signer(last.note, [self._signer.verifier])
+            trusted_signer(last.note, list(keys))
         except Unfinished:
             return False  # The key is new.
         return (last.pit, last.size, last.root) == (pit, head.size, head.root)

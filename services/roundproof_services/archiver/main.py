@@ -15,6 +15,8 @@ from roundproof_client.reader import TopicReader
 from roundproof_client.restored.plans import check_finished, plan_of
 from roundproof_client.restored.rejoining import NotInTopic, find_in_topic, held_in
 from roundproof_client.topics import Topic, find_topics, log_starts
+from roundproof_client.trimmed.formats import LedgerNote
+from roundproof_client.trimmed.notes import notes_of
 from roundproof_ledger.errors import VolumeTrouble
 from roundproof_ledger.proofs.keys import Signer
 from roundproof_ledger.sources import Progress
@@ -129,8 +131,9 @@ def _opened(
             check_finished(cluster, topic, restore)
             _rejoin(cluster, topic, store, progress)
         archive = Archive(store, topic.partitions, signer, stops)
-        archive.check_what_it_holds(progress)
-        archive.join(topic.id, log_starts(cluster, topic), plan.trusted if plan else None)
+        archive.check_what_it_holds(progress, plan.other_keys if plan else ())
+        notes = notes_of(cluster, topic, LedgerNote) if store.rejoined_topic else {}
+        archive.join(topic.id, log_starts(cluster, topic), notes, plan.trusted if plan else None)
         shelving = None
         if plan:
             archive.commit()

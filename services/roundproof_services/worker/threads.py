@@ -3,7 +3,7 @@
 import asyncio
 import threading
 from collections.abc import Callable
-from concurrent.futures import Future
+from concurrent.futures import Future, wait
 from typing import TypeVar
 
 from roundproof_ledger.store.store import Store
@@ -22,8 +22,8 @@ async def commit_in_background(store: Store, *, shrink: bool = False) -> None:
     try:
         await asyncio.wrap_future(committing)
     except asyncio.CancelledError:
-        store.sql.interrupt()
-        committing.exception()  # It waits.
+        while not wait([committing], timeout=0.01).done:
+            store.sql.interrupt()
         raise
 
 
