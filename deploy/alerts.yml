@@ -14,6 +14,12 @@ groups:
         annotations:
           summary: "An open transaction holds up partition {{ $labels.partition }}, and its pits are not being paid."
 
+      - alert: RoundproofPartitionWaitsForVolumes
+        expr: roundproof_volume_wait_seconds > 30
+        labels: { severity: page }
+        annotations:
+          summary: "Partition {{ $labels.partition }} waits for volumes, and its pits are not being paid."
+
       - alert: RoundproofPartitionWithoutOwner
         expr: |
           max by (job) (roundproof_partitions)

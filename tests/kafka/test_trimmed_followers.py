@@ -212,3 +212,18 @@ def test_a_restored_topic_is_trimmed_and_followed(leaning, site):
             events = leaning.main.events[2:4] + leaning.west.events[2:4]
             assert play(again, events) == ["duplicate"] * 4
             assert worker.stop() == 0
+
+
+def test_a_stolen_key_is_left_behind_with_its_location(leaning, site):
+    worker = leaning.start()
+    leaning.play(10)
+    leaning.seal(worker)
+    leaning.cut()
+    assert worker.stop() == 0
+    heir, leaning.location = Keyed(site.folder, "heir.example"), site.folder / "anew"
+    leaning.key, leaning.verifier = heir.key, heir.verifier
+    old = (site.folder / "archive.ledger").replace(site.folder / "old.ledger")
+    run("archive", "--ledger", old, *leaning.sealing(leaning.location, 70))
+    leaning.start("new")
+    name_old_rounds(leaning)
+    site.judge()
