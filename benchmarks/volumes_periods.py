@@ -6,6 +6,7 @@ from datetime import UTC, datetime, timedelta
 from functools import partial
 from itertools import islice
 from pathlib import Path
+from uuid import NAMESPACE_OID, uuid5
 
 from benchmarks.data import MISHAPS, Data
 from benchmarks.measuring import ROUNDPROOF, cost_of, in_turns, report, report_ratio
@@ -60,6 +61,8 @@ def _events(path: Path, days: int, per_day: int) -> Path:
             event["at"] = (END + timedelta(days=number / per_day - days)).isoformat()
             if "operator" in event:
                 event |= {"operator": OPERATOR, "player": f"{event['operator']}-{event['player']}"}
+            if "debit" in event:  # Scattered ids are the costly case for a search.
+                event["debit"] = str(uuid5(NAMESPACE_OID, event["debit"]))
             file.write(encode(event) + b"\n")
     return path
 

@@ -10,7 +10,7 @@ from roundproof_client import copy_and_tail
 from tests.kafka.test_sealing import Archiving
 from tests.support.cases import as_bytes, settled
 from tests.support.commands import run
-from tests.support.controls import ORIGIN, key, key_file, reviewed
+from tests.support.controls import ORIGIN, Controlled, key, key_file
 from tests.support.play import Game, rules
 from tests.support.volumes import Keyed
 
@@ -105,14 +105,21 @@ def test_old_rounds_come_from_the_copy_and_previews_are_current(amending, site, 
 
 
 def test_holds_are_listed_and_resolved_on_a_trimmed_topic(site, monkeypatch):
+    game = Controlled(publish=False, hold_from={"USD": 5000})
+    game.publish(progressive__p1_bp={"straight": 1000})
+    won = [game.play("8h Td", round=f"r{n}", progressive=100).paid[0] for n in (1, 2)]
+    game.resolve(won[0])
+    game.open("r3")
+    game.ante(amount=200_000)
     site.start("a", "--root", key(ORIGIN))
-    amending, events = Amending(site, site.folder / "volumes"), as_bytes(reviewed().events)
+    amending, events = Amending(site, site.folder / "volumes"), as_bytes(game.events)
     amending.play(events[:-2])
     run(*amending.options())
     amending.play(events[-2:])
     listing = "holds", "list", "--all", "--json", *site.source
     whole = [each | {"age_seconds": 0} for each in run(*listing).lines]
-    amending.cut()
+    run("trim", *site.source, *amending.trusting(amending.location), "--keep", "0s")
+    assert "no longer holds" in run(*listing, status=3).err
     for copy in ("--ledger", amending.ledger), amending.trusting(amending.location):
         assert [each | {"age_seconds": 0} for each in run(*listing, *copy).lines] == whole
 
