@@ -2,14 +2,17 @@
 
 import logging
 from collections.abc import Generator, Iterable
+from functools import partial
 
 from roundproof_client.reader import Record
+from roundproof_client.trimmed.formats import LedgerNote
 from roundproof_ledger.codec import decode
 from roundproof_ledger.errors import DamagedIndex, OtherHistory, UntrustedVolume, VolumeTrouble
 from roundproof_ledger.steps import Fetch, Steps, fetched
 from roundproof_ledger.store.copying import copy_entry
+from roundproof_ledger.store.letting_go import take_up
 from roundproof_ledger.store.store import Position, Store
-from roundproof_ledger.volumes.documents import Watermark
+from roundproof_ledger.volumes.documents import Bookmark, Watermark
 from roundproof_ledger.volumes.trusted import TrustedVolumes
 from roundproof_ledger.volumes.watermarks import catch_up, position_of
 from roundproof_schemas.entries import Entry
@@ -80,6 +83,23 @@ class Follower:
             raise Behind(self._partition)
         if self.start < log_start:
             self.start, self._is_compared = log_start, True
+
+    def take_left_out(
+        self, topic_id: str, note: LedgerNote | None, trusted: TrustedVolumes | None
+    ) -> Steps:
+        """What a restore left in volumes, for a copy that has read nothing of its topic yet."""
+        pits = note.pits if note and not note.cut and not self.last else {}
+        for pit, left in pits.items():
+            if self._store.size_of(pit) >= left.size:
+                continue
+            if not (trusted and left.held_by):
+                raise Behind(self._partition)
+            try:
+                base = yield from fetched(partial(trusted.at, pit, Bookmark(*left.held_by)))
+            except UntrustedVolume as refusal:
+                raise Behind(self._partition, str(refusal)) from None
+            yield from take_up(self._store, base)
+            self._store.rejoin(topic_id, self._store.positions())
 
     def check_length(self, end: int) -> None:
         if self.last and end <= self.last.offset:

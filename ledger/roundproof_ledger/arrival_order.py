@@ -1,4 +1,4 @@
-"""Where a pit's offsets stop rising, which is the only mark that a restore leaves in its entries."""
+"""Where a pit's offsets stop rising: the only mark that a restore leaves in its entries."""
 
 from roundproof_schemas.entries import Origin, SourcePartition
 

@@ -7,6 +7,7 @@ from typing import Annotated
 from typer import Argument, Option, Typer
 
 from roundproof_cli import options
+from roundproof_cli.ages import age_in
 from roundproof_cli.render.restores import of_restore
 from roundproof_cli.render.terminal import progress, show, show_json
 from roundproof_client.connection.cluster import Cluster
@@ -25,7 +26,7 @@ def restore(
         list[Path],
         Argument(
             metavar="SOURCE...",
-            help="An archive, an embedded ledger, an export or a worker's directory.",
+            help="An archive, volumes, an embedded ledger, an export or a worker's directory.",
         ),
     ],
     kafka: options.Kafka,
@@ -41,6 +42,10 @@ def restore(
     from_prefix: Annotated[
         str | None, Option(metavar="NAME", help="The old topics', if it is not --prefix.")
     ] = None,
+    keep: Annotated[
+        str | None,
+        Option(metavar="AGE", help="Of what signed volumes hold, copy only the last, such as 7d."),
+    ] = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Audit copies of a ledger, and fill new topics with the longest of each pit.
@@ -53,7 +58,10 @@ def restore(
         leaving = Cluster.at(from_kafka or kafka, from_prefix or prefix)
         if leaving == cluster:
             raise BadInput("A move needs new topics: give another --kafka or --prefix.")
-    to = main.Destination(cluster, partitions, replication)
+    if keep is not None and not trusted:
+        raise BadInput("--keep takes old entries on a signer's word, so it needs --trust.")
+    age = None if keep is None else age_in(keep)
+    to = main.Destination(cluster, partitions, replication, age)
     with progress("entries audited") as auditing, progress("entries in the topics") as writing:
         restored = main.restore(sources, to, trusted, leaving, auditing, writing)
     if as_json:

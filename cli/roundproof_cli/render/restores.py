@@ -16,6 +16,11 @@ def of_restore(restored: Restored, cluster: Cluster, *, is_trusted: bool) -> Ite
         yield "Without --trust, no checkpoint covers these entries: they are only consistent."
     elif uncovered:
         yield f"No checkpoint covers {uncovered:,} of these entries: they are only consistent."
+    if left := sum(each.left_in_volumes for each in restored.pits):
+        yield (
+            f"{left:,} older entries are left in volumes, with their instructions. So workers and "
+            "the archiver need --volumes, and `deliver` waits for `redeliver --accept-gap`."
+        )
     topics = f"{cluster.prefix}.* at {cluster.kafka}, with {restored.partitions} partitions"
     if restored.changed:
         yield f"Restored to {topics}. Start the workers, then have the game servers publish again."

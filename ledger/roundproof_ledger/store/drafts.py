@@ -10,6 +10,7 @@ from contextlib import closing, contextmanager
 from itertools import chain
 from typing import Self
 
+from roundproof_ledger.arrival_order import ArrivalOrder
 from roundproof_ledger.store import database, search_index
 from roundproof_ledger.store.head import LOWEST_STORED_LEVEL, Head
 from roundproof_ledger.store.hold_index import own_holds
@@ -21,7 +22,14 @@ from roundproof_ledger.store.store import Store
 from roundproof_ledger.volumes.blocks import BLOCK_LEVEL
 from roundproof_ledger.volumes.pit_volumes import PitVolumes
 from roundproof_ledger.volumes.tables import Row, State, tag_of
-from roundproof_schemas.entries import Entry, InstructionEntry, LinkedEntry, ResultEntry
+from roundproof_schemas.entries import (
+    Entry,
+    InstructionEntry,
+    LinkedEntry,
+    Origin,
+    RecordEntry,
+    ResultEntry,
+)
 from roundproof_schemas.errors import BrokenInvariant
 
 
@@ -32,11 +40,14 @@ class _VolumeIndexer(Indexer):
         super().__init__(store.opening)
         self.instructions: list[Row] = []
         self.standing: list[int] = []
+        self.arrivals: list[tuple[int, Origin | None]] = []
 
     def take(self, entries: Iterable[Entry]) -> None:
         entries = list(entries)
         super().take(entries)
         for entry in entries:
+            if isinstance(entry, RecordEntry):
+                self.arrivals.append((entry.seq, entry.origin))
             if type(entry) is InstructionEntry:
                 paid = entry.instruction
                 self.instructions.append(("instructions", tag_of(paid.id), entry.seq))
@@ -97,7 +108,8 @@ class Draft(Store):
         needed |= {head.rules, head.rules + 1} if head.rules else set()
         entries = {seq: self.data(self.pit, seq) for seq in sorted(filter(None, needed))}
         wallets = dict(sorted(head.wallet_seqs.items()))
-        return State(list(head.edge), head.rules, head.figures, wallets, rounds, holds, entries)
+        latest = list(head.edge), head.rules, head.figures
+        return State(*latest, wallets, rounds, holds, entries, self._first_break())
 
     def rows(self, state: State) -> list[Row]:
         """Of this volume alone, unsorted, and without those that say where its blocks lie."""
@@ -121,6 +133,18 @@ class Draft(Store):
             *(("standing", seq, self.data(self.pit, seq)) for seq in indexer.standing),
             *(("pinned", seq, self.data(self.pit, seq)) for seq in pinned),
         ]
+
+    def _first_break(self) -> int | None:
+        order, head = ArrivalOrder(self.source_of(self.pit)), self.end
+        if self.before and self.before.state.first_break:
+            return self.before.state.first_break
+        if self.before:
+            last = self.entry(head, self.before.last)
+            last = self.entry(head, last.cause) if isinstance(last, ResultEntry) else last
+            if isinstance(last, RecordEntry):
+                order.follows(last.origin)
+        arrivals = self._volume_indexer.arrivals
+        return next((seq for seq, origin in arrivals if not order.follows(origin)), None)
 
     def _pinned(self, state: State) -> Iterator[int]:
         """Open rounds, the ends of holds, the last event and figures, and unstored leaves."""

@@ -62,6 +62,8 @@ class State(Struct, frozen=True, forbid_unknown_fields=True):
     """The rows of those that are not resolved."""
     entries: dict[int, bytes]
     """The few that every reader needs."""
+    first_break: int | None
+    """The first entry whose offset does not follow the one before, as happens at a restore."""
 
 
 class _Top:

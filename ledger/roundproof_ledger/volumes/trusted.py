@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from typing import NamedTuple
 
-from roundproof_ledger.volumes.documents import Watermark, check_trusted
+from roundproof_ledger.volumes.documents import Bookmark, Watermark, check_trusted
 from roundproof_ledger.volumes.pit_volumes import PitVolumes
 from roundproof_ledger.volumes.volumes import Volumes
 from roundproof_ledger.volumes.watermarks import latest_watermark
@@ -11,16 +11,17 @@ from roundproof_schemas.signed.keys import Verifier
 
 
 class TrustedVolumes(NamedTuple):
-    """Both methods raise `UntrustedVolume` if they find only what other keys signed."""
+    """Each method raises `UntrustedVolume` if it finds only what other keys signed."""
 
     volumes: Volumes
     keys: Collection[Verifier]
 
     def latest(self, pit: str) -> PitVolumes | None:
-        if not (sealed := self.volumes.latest(pit)):
-            return None
-        older = PitVolumes(self.volumes, pit, sealed.bookmark)
-        check_trusted(sealed.manifest, self.keys, older.url)
+        return self.at(pit, sealed.bookmark) if (sealed := self.volumes.latest(pit)) else None
+
+    def at(self, pit: str, bookmark: Bookmark) -> PitVolumes:
+        older = PitVolumes(self.volumes, pit, bookmark)
+        check_trusted(older.manifest, self.keys, older.url)
         return older
 
     def watermark(self, topic_id: str, partition: int) -> Watermark | None:

@@ -23,13 +23,13 @@ def transactions(
     pits: Sequence[PitCopy], plan: RestorePlan, lineage: Lineage, done: Place | None
 ) -> Iterator[Transaction]:
     """Each ends with all that an event caused. The first has only the record with the plan."""
-    marks = {(pits[0].head.pit, 1): [COPY, plan.header]}
+    marks = {(pits[0].head.pit, pits[0].left_out + 1): [COPY, plan.header]}
     marks.setdefault((pits[-1].head.pit, pits[-1].head.size), [COPY]).append(LAST_COPY)
     transaction, is_full = Transaction(), False
     plain, topic = [COPY], wallet_headers(plan.topic_ids)
     for copy in (each for each in pits if not done or each.head.pit >= done[0]):
         pit, key = copy.head.pit, copy.head.pit.encode()
-        for seq, data in copy.store.entries(pit):
+        for seq, data in copy.store.entries(pit, copy.left_out + 1):
             if done and (pit, seq) <= done:
                 continue
             if is_result(data):

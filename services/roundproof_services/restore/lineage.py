@@ -10,6 +10,8 @@ from collections.abc import Sequence
 from functools import partial
 
 from roundproof_client.restored.headers import COPY, EARLY_COPY, LATER_COPY, Header
+from roundproof_ledger.errors import VolumeDamaged
+from roundproof_ledger.volumes.pit_volumes import PitVolumes
 from roundproof_services.restore.sources import PitCopy
 
 
@@ -27,11 +29,30 @@ class Lineage:
             each.head.pit: _first_later(each, left_at.get(births[each.head.pit])) for each in pits
         }
 
+    def copies_until(self, base: PitVolumes) -> dict[str, dict[str, int]]:
+        """By operator: of its instructions in these volumes, the last `seq` under each header."""
+        wallets, first_later = base.state.wallets, self._first_later[base.pit]
+        kind = self.header_of(base.pit, base.last)[1].decode()
+        copies = {operator: {kind: seq} for operator, seq in wallets.items()}
+        for operator, last in wallets.items() if first_later <= base.last else ():
+            place = partial(_entry_of_instruction, base, operator)
+            if early := bisect_left(range(1, last + 1), first_later, key=place):
+                copies[operator][EARLY_COPY[1].decode()] = early
+            if early == last:
+                del copies[operator][kind]
+        return copies
+
     def header_of(self, pit: str, seq: int) -> Header:
         """For the instruction in this entry."""
         if seq >= self._first_later[pit]:
             return LATER_COPY
         return EARLY_COPY if self._was_restored else COPY
+
+
+def _entry_of_instruction(base: PitVolumes, operator: str, seq: int) -> int:
+    if (row := base.row("wallets", operator, seq)) is None:
+        raise VolumeDamaged(base.url, f"has an index that lacks instruction {seq} of {operator}")
+    return int(row[-1])
 
 
 def _birthplace(copy: PitCopy) -> str | None:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
+from datetime import timedelta
 from pathlib import Path
 from typing import NamedTuple
 
@@ -21,6 +22,8 @@ class Destination(NamedTuple):
     cluster: Cluster
     partitions: int | None = None
     replication: int | None = None
+    keep: timedelta | None = None
+    """How much of what volumes hold is copied. With None, all of it."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,6 +40,8 @@ class Reach:
     signed_by: str | None
     not_covered: int
     """How many of its last entries no trusted checkpoint covers."""
+    left_in_volumes: int
+    """How many of its first entries were not copied."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,7 +62,7 @@ def restore(
     """`leaving` is the cluster of a planned move, which must be drained."""
     check_partitions(to.cluster, to.partitions)  # A wrong address should not wait for the audit.
     with ExitStack() as stack:
-        pits = longest_copies(stack, sources, trust, auditing)
+        pits = longest_copies(stack, sources, trust, auditing, to.keep)
         target = Target(to.cluster, pits, writing)
         if changed := not target.is_filled():
             if leaving:
@@ -80,4 +85,5 @@ def _reach_of(copy: PitCopy) -> Reach:
         source=str(copy.path),
         signed_by=signed.signer if signed else None,
         not_covered=head.size - (signed.checkpoint.size if signed else 0),
+        left_in_volumes=copy.left_out,
     )

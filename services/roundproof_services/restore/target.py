@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections import defaultdict
-from collections.abc import Callable, Coroutine, Sequence
+from collections.abc import Callable, Coroutine, Mapping, Sequence
 from contextlib import aclosing
 from functools import partial
 from hashlib import sha256
@@ -16,10 +16,12 @@ from roundproof_client.restored.headers import is_copy
 from roundproof_client.restored.plans import RestorePlan, is_finished, plan_in, plan_of
 from roundproof_client.restored.rejoining import Held, NotInTopic, find_in_topic
 from roundproof_client.topics import Topic, create_topics, existing_topics, find_topics, log_starts
+from roundproof_client.trimmed.notes import has_notes
 from roundproof_ledger.sources import Progress
 from roundproof_schemas.errors import Unfinished, Unsafe
 from roundproof_services.restore.copies import Place, transactions
 from roundproof_services.restore.lineage import Lineage
+from roundproof_services.restore.notes import left_out_by_note, write_notes
 from roundproof_services.restore.sources import PitCopy
 from roundproof_services.status import workers_of
 from roundproof_services.worker.kafka.kafka_log import KafkaLog
@@ -36,6 +38,7 @@ class Target:
         heads = "".join(
             f"{each.head.pit} {each.head.size} {each.head.root.hex()}\n" for each in pits
         )
+        heads += "".join(f"{each.head.pit} after {each.left_out}\n" for each in pits if each.base)
         self._digest = sha256(heads.encode()).hexdigest()
         self._lineage = Lineage(pits)
         self._is_guarded = False
@@ -51,7 +54,7 @@ class Target:
         plan = plan_of(cluster, ledger)
         if plan and not is_finished(cluster, ledger, plan):
             if plan.digest != self._digest:
-                raise self._taken(f"{ledger.name} is half restored, from other sources")
+                raise self._taken(f"{ledger.name} is half restored, from other sources or --keep")
             return False
         try:
             held = {each.head.pit: Held(each.store, each.head) for each in self._pits}
@@ -74,7 +77,9 @@ class Target:
             by_partition[home_of(each.head.pit, ledger.partitions)].append(each)
         ids = topic_ids(events, ledger, wallet)
         plan = RestorePlan(self._digest, ledger.partitions, ids, max(by_partition))
+        self._check_notes(ledger, by_partition)
         for partition, pits in sorted(by_partition.items()):
+            write_notes(cluster, (ledger, wallet), partition, pits, self._lineage)
             _with_retries(partial(self._fill, ledger, partition, pits, plan, replication))
 
     async def _fill(
@@ -95,6 +100,15 @@ class Target:
                 await log.commit()
                 self._after_the_plan(replication)
                 self._progress(len(transaction.entries))
+
+    def _check_notes(self, ledger: Topic, by_partition: Mapping[int, list[PitCopy]]) -> None:
+        for partition in range(ledger.partitions) if has_notes(self._cluster, ledger) else ():
+            bases = filter(None, (each.base for each in by_partition.get(partition, ())))
+            due = {base.pit: base.root(base.last) for base in bases}
+            if left_out_by_note(self._cluster, ledger, partition) not in ({}, due):
+                raise self._taken(
+                    f"{ledger.name} was begun with other sources or --keep"
+                )
 
     def _after_the_plan(self, replication: int | None) -> None:
         """From now on no worker will start. One may have started until now."""

@@ -145,6 +145,9 @@ class Settler:
         skips = may_skip and (before is None or end - follower.start > LONG_CATCH_UP)
         topic_id = self._source.topic_ids.get("ledger", "")
         await self.slices.run(follower.join(topic_id, start, self._trusted, skips=skips))
+        if self._is_restored and not follower.last:
+            note = await self._log.note_of_restore()
+            await self.slices.run(follower.take_left_out(topic_id, note, self._trusted))
         if follower.last and follower.last != before:
             if follower.last.offset >= end:
                 raise volumes_lead(

@@ -14,6 +14,7 @@ from roundproof_client.origins import LANDED_HEADER
 from roundproof_client.reader import Record
 from roundproof_client.topics import find_topics, log_starts
 from roundproof_client.trimmed.formats import LedgerNote
+from roundproof_client.trimmed.notes import has_notes
 from roundproof_client.trimmed.records import NoteRecords
 from roundproof_client.unpacking.aiokafka_hooks import compress_quickly
 from roundproof_client.unpacking.batches import Headers
@@ -66,14 +67,12 @@ class KafkaLog:
         async with self._within(STEP_SECONDS):
             return int((await self._consumer.beginning_offsets([self._ledger]))[self._ledger])
 
-    async def was_cut_after_a_copy(self, start: int) -> bool:
-        def look() -> tuple[LedgerNote | None, int]:
-            (topic,) = find_topics(self._cluster, self._cluster.ledger)
-            note = NoteRecords(self._cluster, topic, self._partition).note_for(start, LedgerNote)
-            return note, log_starts(self._cluster, topic)[self._partition]
+    async def note_of_restore(self) -> LedgerNote | None:
+        note, _ = await self._note_for(0)
+        return note
 
-        async with self._within(2 * STEP_SECONDS):
-            note, start_now = await asyncio.to_thread(look)
+    async def was_cut_after_a_copy(self, start: int) -> bool:
+        note, start_now = await self._note_for(start)
         if note and note.cut == start:
             return note.next_event == 0
         if start_now != start:
@@ -83,6 +82,19 @@ class KafkaLog:
             "but not by `roundproof trim`, so nothing says which events are settled. Fill new "
             "topics with `roundproof restore`."
         )
+
+    async def _note_for(self, start: int) -> tuple[LedgerNote | None, int]:
+        """With where the partition starts by now."""
+
+        def look() -> tuple[LedgerNote | None, int]:
+            (topic,) = find_topics(self._cluster, self._cluster.ledger)
+            if not (start or has_notes(self._cluster, topic)):
+                return None, 0
+            note = NoteRecords(self._cluster, topic, self._partition).note_for(start, LedgerNote)
+            return note, log_starts(self._cluster, topic)[self._partition]
+
+        async with self._within(2 * STEP_SECONDS):
+            return await asyncio.to_thread(look)
 
     async def read(self, start: int, end: int) -> AsyncIterator[list[Record]]:
         consumer, position = self._consumer, start

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol
 
 from roundproof_client.reader import Record
+from roundproof_client.trimmed.formats import LedgerNote
 from roundproof_client.unpacking.batches import Headers
 from roundproof_schemas.errors import Unsafe
 
@@ -74,6 +75,9 @@ class Log(Protocol):
 
     async def was_cut_after_a_copy(self, start: int) -> bool:
         """Whether the entry just before `start`, which has gone, was one that a restore wrote."""
+
+    async def note_of_restore(self) -> LedgerNote | None:
+        """If a restore left this partition's oldest entries in volumes."""
 
     def read(self, start: int, end: int) -> AsyncIterator[list[Record]]:
         """Committed entries."""
