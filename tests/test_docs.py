@@ -23,6 +23,7 @@ def commands_in(page):
     "page",
     [
         "README.md",
+        "docs/auditors/audits.md",
         "docs/auditors/disputes.md",
         "docs/managers/mathematics.md",
         "docs/managers/controls.md",

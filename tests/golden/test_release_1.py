@@ -11,6 +11,7 @@ from tests.support.controls import reviewed
 from tests.support.forgery import as_export
 from tests.support.release_1 import COMMIT, unpacked
 from tests.support.topics import MAIN, Topics
+from tests.support.volumes import Keyed
 
 
 @pytest.fixture(scope="module")
@@ -34,6 +35,16 @@ def test_both_append_to_one_file_and_both_audit_it(release_1, tmp_path):
     for version in run, release_1:
         version("audit", "--ledger", ledger)
         assert version("export", "wallet", "--ledger", ledger).raw == expected
+
+
+def test_its_file_is_audited_from_its_checkpoint(release_1, tmp_path):
+    events, ledger, keyed = simulated(20, pits=1), tmp_path / "old.ledger", Keyed(tmp_path)
+    release_1("settle", write_events(tmp_path / "first", events[:300]), "--ledger", ledger)
+    signed = release_1("checkpoint", "--ledger", ledger, "--pit", "pit-1", "--key", keyed.key)
+    (tmp_path / "note").write_bytes(signed.raw)
+    release_1("settle", write_events(tmp_path / "rest", events[300:]), "--ledger", ledger)
+    since = "--since", tmp_path / "note", "--trust", keyed.verifier
+    assert run("audit", "--ledger", ledger, *since, "--json").json["events"] == len(events) - 300
 
 
 def test_release_1_audits_what_a_worker_makes_of_unusual_records(release_1, tmp_path):
