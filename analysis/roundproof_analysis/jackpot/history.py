@@ -3,12 +3,14 @@
 from bisect import bisect_left
 from collections.abc import Iterable
 from datetime import datetime
+from functools import partial
 from typing import NamedTuple
 
 from roundproof_analysis.jackpot.movements import movement_at
 from roundproof_analysis.memo import Memo
 from roundproof_engine.jackpot import SCALE
 from roundproof_ledger.codec import value_of
+from roundproof_ledger.errors import VolumeMissing
 from roundproof_ledger.store.figure_index import amendments_before
 from roundproof_ledger.store.pit_reader import PitReader
 from roundproof_ledger.store.searches import seqs_before
@@ -34,7 +36,9 @@ class Reading(NamedTuple):
     has_moved: bool
 
 
-_READINGS: Memo[Reading] = Memo(20_000)
+_READINGS: Memo[Reading] = Memo(100_000)
+_LATEST: Memo[list[int]] = Memo(100_000)
+"""Each holds the samples of a thousand pits, so that no chart fetches its points twice."""
 
 
 class MeterHistory:
@@ -44,15 +48,15 @@ class MeterHistory:
         """The damaged entries that were left out."""
 
     def reading(self, seq: int) -> Reading:
-        # The stored bytes are in the key, so that later damage is still noticed.
-        key = self._reader.head.secret, seq, hash(self._store.data(self._pit, seq))
-        return _READINGS.get(key, lambda: self._read(seq))
+        # A file's bytes are in the key, so that later damage is still noticed.
+        source = self._location_with(seq) or hash(self._store.data(self._pit, seq))
+        return _READINGS.get((self._reader.head.secret, seq, source), lambda: self._read(seq))
 
     def readings(self, seqs: Iterable[int]) -> list[Reading]:
         return list(filter(None, map(self._unless_damaged, sorted(set(seqs)))))
 
     def last_before(self, before: int) -> Reading | None:
-        seqs = seqs_before(self._store, self._pit, "figures", before, _NEIGHBOURS)
+        seqs = self._before("figures", before, _NEIGHBOURS)
         return next(filter(None, map(self._unless_damaged, seqs)), None)
 
     def span(self, period: Period) -> range:
@@ -71,7 +75,7 @@ class MeterHistory:
 
     def marks(self, span: range) -> tuple[set[int], bool]:
         """Awards, adjustments and new rules, and whether that is all. Too many are thinned."""
-        seqs = self._within(span, seqs_before(self._store, self._pit, "jackpot", span.stop, MARKS))
+        seqs = self._within(span, self._before("jackpot", span.stop, MARKS))
         if len(seqs) < MARKS:
             return seqs, True
         return self._latest_at("jackpot", _steps(span, MARKS), span), False
@@ -81,13 +85,23 @@ class MeterHistory:
 
     def movements(self, span: range, count: int) -> list[int]:
         """Newest first: the marks, and every void and correction, even one that moved nothing."""
-        seqs = seqs_before(self._store, self._pit, "jackpot", span.stop, count)
-        seqs += amendments_before(self._store, self._pit, span.stop, count)
+        amendments = amendments_before(self._store, self._pit, span.stop, count)
+        seqs = self._before("jackpot", span.stop, count) + amendments
         return sorted(self._within(span, seqs), reverse=True)[:count]
 
     def _latest_at(self, field: str, steps: list[int], span: range) -> set[int]:
-        found = (seqs_before(self._store, self._pit, field, step, 1) for step in steps)
-        return self._within(span, (seq for seqs in found for seq in seqs))
+        return self._within(span, (seq for step in steps for seq in self._before(field, step, 1)))
+
+    def _before(self, field: str, before: int, count: int) -> list[int]:
+        search = partial(seqs_before, self._store, self._pit, field, before, count)
+        if not (location := self._location_with(before - 1)):
+            return search()
+        return _LATEST.get((location, self._reader.head.secret, field, before, count), search)
+
+    def _location_with(self, seq: int) -> str | None:
+        """What is in volumes never changes."""
+        older = self._store.volumes_of(self._pit)
+        return older.volumes.url if older and seq <= older.last else None
 
     @staticmethod
     def _within(span: range, seqs: Iterable[int]) -> set[int]:
@@ -96,7 +110,7 @@ class MeterHistory:
     def _unless_damaged(self, seq: int) -> Reading | None:
         try:
             return self.reading(seq)
-        except Tampered:
+        except (Tampered, VolumeMissing):
             self.unread.add(seq)
             return None
 

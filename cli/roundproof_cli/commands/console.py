@@ -46,7 +46,7 @@ def console(
     http: options.Http = options.HTTP,
     json_logs: options.JsonLogs = False,
 ) -> None:
-    """Serve a read-only site and a JSON API over a ledger file or a growing archive.
+    """Serve a read-only site and a JSON API over a ledger file, an archive or a location.
 
     Beyond loopback it starts only with --users or --proxy-header.
     """

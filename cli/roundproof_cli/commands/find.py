@@ -14,8 +14,8 @@ from roundproof_cli import options
 from roundproof_cli.render import search
 from roundproof_cli.render.terminal import progress, show, show_bytes, show_json, warn
 from roundproof_ledger.sources import searching
+from roundproof_ledger.store.bulk_searches import instructions_among
 from roundproof_ledger.store.head import Head
-from roundproof_ledger.store.searches import instruction_ids
 from roundproof_ledger.store.store import Store
 from roundproof_replay.periods import Period
 from roundproof_schemas.errors import BadInput
@@ -96,8 +96,7 @@ def _queries(store: Store, typed: str | None, filters: Query) -> list[Query]:
         raise BadInput("The word to find is blank.")
 
     def instructions(head: Head, wanted: str) -> list[int]:
-        ids = instruction_ids(store, head.pit, 0, head.size)
-        return [seq for seq, each in ids if each == wanted.encode()]
+        return sorted(instructions_among(store, head.pit, [wanted]))
 
     word = Word(store, typed, filters, instructions)
     for case in dict.fromkeys(word.pit_cases):

@@ -67,6 +67,8 @@ class LedgerReader:
     """A file keeps the row of each round, hold and case, even once its entries have gone."""
     below: "LedgerReader | None" = None
     """The ledger that an overlay adds to."""
+    searches_volumes = True
+    """Whoever turns it off must say that older rounds are left out."""
 
     def __init__(self, connection: sqlite3.Connection, opener: OpenVolumes = open_volumes) -> None:
         self.sql = connection

@@ -16,17 +16,26 @@ from roundproof_ledger.volumes.pit_volumes import PitVolumes
 from roundproof_ledger.volumes.volumes import Volumes
 
 FETCHING_THREADS = 16
+CONTROLS_FETCHED_SINGLY = 3
 
 
 class LocationStore(Store):
     has_every_round = False
 
-    def __init__(self, volumes: Volumes) -> None:
+    def __init__(self, volumes: Volumes, image: bytes | None = None) -> None:
+        """`image` is another one's tables, from `serialize`."""
         super().__init__(database.open_scratch())
         self.volumes = volumes
+        self.use_volumes(volumes)
         self.faults: dict[str, VolumeDamaged | VolumeMissing] = {}
         """Of pits that cannot be read. Each is raised when its pit is, so damage stays local."""
-        self.sql.executescript("BEGIN; INSERT INTO flags VALUES ('searchable'), ('copy')")
+        if image:
+            self.sql.deserialize(image)
+        self.sql.executescript("BEGIN; INSERT OR IGNORE INTO flags VALUES ('searchable'), ('copy')")
+
+    @property
+    def path(self) -> None:
+        return None
 
     @classmethod
     @contextmanager
@@ -49,6 +58,14 @@ class LocationStore(Store):
     def bookmark_of(self, pit: str) -> Bookmark | None:
         """None too for a pit that cannot be read."""
         return older.bookmark if (older := super().volumes_of(pit)) else None
+
+    def controls_history(self, head: Head) -> Iterator[int]:
+        """Each set lies in another block, so a long history is taken from the index at once."""
+        for count, seq in enumerate(super().controls_history(head), 1):
+            yield seq
+            if count == CONTROLS_FETCHED_SINGLY and (older := self.volumes_of(head.pit)):
+                rows = [(head.pit, *row[1:]) for row in older.rows("standing")]
+                self.sql.executemany("REPLACE INTO entries VALUES (?, ?, CAST(? AS TEXT))", rows)
 
     def _load_head(self, pit: str, *, with_jackpot: bool = True) -> Head | None:
         return super()._load_head(pit, with_jackpot=with_jackpot) if self.volumes_of(pit) else None

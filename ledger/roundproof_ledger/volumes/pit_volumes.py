@@ -37,6 +37,7 @@ class PitVolumes:
         self.last = bookmark.last
         self._recent: tuple[int, list[bytes]] = 0, []
         self._manifest: Manifest | None = None
+        self._state: State | None = None
 
     @property
     def manifest(self) -> Manifest:
@@ -45,8 +46,10 @@ class PitVolumes:
 
     @property
     def state(self) -> State:
-        span, index = self.manifest.state, self._name(self.bookmark.volume, names.INDEX)
-        return self.volumes.part(index, span.offset, span.length, span.sha256, state_in)
+        if self._state is None:
+            span, index = self.manifest.state, self._name(self.bookmark.volume, names.INDEX)
+            self._state = self.volumes.part(index, span.offset, span.length, span.sha256, state_in)
+        return self._state
 
     @property
     def url(self) -> str:

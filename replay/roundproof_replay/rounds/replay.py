@@ -75,17 +75,19 @@ def replay_round(
         return Replay(round_id, pit, [finding_of(error)])
 
 
-def replay_in(store: Store, head: Head, round_id: str, trust: Trust | None = None) -> Replay:
+def replay_in(
+    store: Store, head: Head, round_id: str, trust: Trust | None = None, *, prove_terms: bool = True
+) -> Replay:
+    """Without `prove_terms`, its rules and controls are checked only against their own hashes."""
     try:
         record = read_round(store, head, round_id)
-        seqs = [
-            *rules_named(record.entries),
-            *controls_named(record.entries),
-            *(entry.seq for entry in record.entries),
-        ]
+        terms = [*rules_named(record.entries), *controls_named(record.entries)]
+        seqs = [*(terms if prove_terms else ()), *(entry.seq for entry in record.entries)]
         for signed in trust.signed_for(store, record.pit) if trust else ():
             check_inclusion(store, head, seqs, signed.checkpoint)
             record.signed = signed
+        if trust and not trust.checkpoints:
+            _check_signer_of_location(store, record.pit, trust)
         if record.signed and record.signed.checkpoint.size < record.entries[0].seq:
             raise Unfinished(
                 f"Round {round_id} is later than the checkpoint, so it is not covered."
@@ -96,6 +98,14 @@ def replay_in(store: Store, head: Head, round_id: str, trust: Trust | None = Non
         left = salvage(store, head, round_id, lambda seqs: _unproved(store, head, trust, seqs))
         return Replay(round_id, head.pit, [finding_of(error)], _salvage=left)
     return Replay(round_id, head.pit, recheck(record), record)
+
+
+def _check_signer_of_location(store: Store, pit: str, trust: Trust) -> None:
+    """Anybody can copy a checkpoint into a manifest, beside an index that hides a later void."""
+    if not store.has_every_round and (older := store.volumes_of(pit)):
+        from roundproof_ledger.volumes.documents import check_trusted  # Files never need it.
+
+        check_trusted(older.manifest, trust.keys, older.url)
 
 
 def _unproved(store: Store, head: Head, trust: Trust | None, seqs: list[int]) -> set[int]:

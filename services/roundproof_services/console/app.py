@@ -16,7 +16,7 @@ from roundproof_services.console.answers import Answer, assets
 from roundproof_services.console.api import openapi
 from roundproof_services.console.api.ticker import Tickers
 from roundproof_services.console.links import LinkSigner
-from roundproof_services.console.problems import LargeRound
+from roundproof_services.console.problems import LargeRound, NeedsVolumes
 from roundproof_services.console.report_processes import ReportProcesses
 from roundproof_services.console.responder import Responder, is_of_the_api
 from roundproof_services.console.routes import ROUTES
@@ -40,7 +40,9 @@ class Console:
         self._responder = Responder(ledger, links)
         self._threads = ThreadPoolExecutor(4)
         self._slow_thread = ThreadPoolExecutor(1)
-        self._reports = ReportProcesses(ledger.path)
+        self._fetching_threads = ThreadPoolExecutor(16)
+        self._briefly_fetching_threads = ThreadPoolExecutor(8)
+        self._reports = ReportProcesses(ledger.place.path)
         self._tickers = Tickers(ledger)
 
     def application(self) -> web.Application:
@@ -60,9 +62,12 @@ class Console:
         self._ticking = asyncio.create_task(self._tickers.run())
         # What stops it stops a request too, and is told.
         self._threads.submit(self._ledger.prepare)
+        self._ledger.place.start()
         with closing(self._reports):
             yield
-        for threads in self._slow_thread, self._threads:
+        self._ledger.place.stop()
+        fetching = self._fetching_threads, self._briefly_fetching_threads
+        for threads in *fetching, self._slow_thread, self._threads:
             threads.shutdown(cancel_futures=True)
 
     async def _end_streams(self, _: web.Application) -> None:
@@ -92,13 +97,23 @@ class Console:
         return self._ledger.banner(Limit(viewer.operator))
 
     async def _answer_to(self, asked: Request) -> Answer | TickerStream:
-        if ROUTES[asked.route].reads_everything:
+        if ROUTES[asked.route].reads_everything and asked.query.get("name"):
             return await self._reports.answer(asked)
         answer = partial(self._responder.answer, asked)
         try:
-            return await asyncio.wrap_future(self._threads.submit(answer, may_be_slow=False))
+            return await self._unless_large(partial(answer, may_be_slow=False))
         except LargeRound:  # Its players come in a crowd, and must share one replay and one thread.
             return await asyncio.wrap_future(self._slow_thread.submit(answer))
+
+    async def _unless_large(
+        self, answer: Callable[..., Answer | TickerStream]
+    ) -> Answer | TickerStream:
+        """No request waits for the store on a thread that others need."""
+        try:
+            return await asyncio.wrap_future(self._threads.submit(answer, may_fetch=False))
+        except NeedsVolumes as needs:
+            threads = self._briefly_fetching_threads if needs.is_brief else self._fetching_threads
+        return await asyncio.wrap_future(threads.submit(answer))
 
 
 async def _fixed(path: str, _: web.Request) -> web.Response:

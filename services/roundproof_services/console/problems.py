@@ -1,5 +1,6 @@
 """Why a request gets no answer, beside the errors that every command has."""
 
+from roundproof_ledger.errors import VolumeDamaged, VolumeMissing
 from roundproof_replay.findings import Finding
 from roundproof_replay.wording import Words
 from roundproof_schemas.errors import BadInput, RoundproofError, Tampered, Unfinished
@@ -42,6 +43,27 @@ class Unavailable(Worded, Unfinished):
     """It says nothing of what the ledger holds."""
 
 
+class StoreTrouble(Worded):
+    """The store of volumes is away. It is not `Unfinished`, so that nothing takes it for damage."""
+
+    def __init__(self, phrase: str = "problem.store_away") -> None:
+        super().__init__(phrase)
+
+
+class StillFetching(StoreTrouble):
+    """The store may be well, but whoever asked can wait no longer. The fetch goes on."""
+
+    def __init__(self) -> None:
+        super().__init__("problem.still_fetching")
+
+
+class NeedsVolumes(Exception):
+    """Not an answer: the request must start again, on a thread that may wait for the store."""
+
+    def __init__(self, *, is_brief: bool) -> None:
+        self.is_brief = is_brief
+
+
 class LargeRound(Exception):
     """Not an answer: the request must wait its turn among those that take seconds."""
 
@@ -58,6 +80,9 @@ def in_words(error: RoundproofError, say: Words) -> str:
         return say(error.phrase, **error.values)
     if say.language == "en":
         return str(error)
+    if isinstance(error, VolumeMissing | VolumeDamaged):
+        fault = "missing" if isinstance(error, VolumeMissing) else "damaged"
+        return say(f"problem.volume_{fault}", file=error.url)
     if isinstance(error, Tampered) and error.pit:
         return say("problem.damaged_entry", pit=error.pit, seq=error.seq)
     if isinstance(error, Tampered):

@@ -13,9 +13,11 @@ from contextlib import suppress
 from multiprocessing.connection import Connection
 from pathlib import Path
 
+from roundproof_schemas.errors import RoundproofError
 from roundproof_services.console.answers import Answer
 from roundproof_services.console.links import LinkSigner
-from roundproof_services.console.problems import Unavailable
+from roundproof_services.console.opening.place import LedgerPlace
+from roundproof_services.console.problems import StoreTrouble, Unavailable
 from roundproof_services.console.responder import Responder, refusal
 from roundproof_services.console.visible.ledger import ServedLedger
 from roundproof_services.console.visit import Request, TickerStream
@@ -65,4 +67,10 @@ def _start(lifeline: Connection) -> None:
 
 
 def _answer(ledger: Path, request: Request) -> Answer | TickerStream:
-    return Responder(ServedLedger(ledger), LinkSigner.of([], None)).answer(request)
+    try:
+        served = ServedLedger(LedgerPlace(ledger))
+    except RoundproofError as error:
+        trouble = StoreTrouble()
+        trouble.__cause__ = error
+        return refusal(trouble, request)
+    return Responder(served, LinkSigner.of([], None)).answer(request)

@@ -13,6 +13,7 @@ from roundproof_services.console.answers import Answer
 from roundproof_services.console.api.models import ErrorCode
 from roundproof_services.console.fields import Fields
 from roundproof_services.console.links import LinkSigner
+from roundproof_services.console.opening.patience import Patience
 from roundproof_services.console.problems import (
     Forbidden,
     NotFound,
@@ -27,6 +28,8 @@ from roundproof_services.console.visible.limit import Limit
 from roundproof_services.console.visit import Download, Page, Request, TickerStream, Visit
 
 VERSION_SECONDS = 10
+FIRST_SECONDS, RENEWAL_SECONDS = 5.0, 1.0
+"""How long a live page waits for volumes."""
 _CODES: dict[type[RoundproofError], ErrorCode] = {
     NotFound: "not_found",
     BadInput: "bad_request",
@@ -41,10 +44,15 @@ class Responder:
     ledger: ServedLedger
     links: LinkSigner
 
-    def answer(self, request: Request, *, may_be_slow: bool = True) -> Answer | TickerStream:
+    def answer(
+        self, request: Request, *, may_be_slow: bool = True, may_fetch: bool = True
+    ) -> Answer | TickerStream:
         limit = Limit(request.viewer.operator, request.viewer.player)
+        patience = Patience(may_fetch=may_fetch)
+        if ROUTES[request.route].is_live:  # It asks again, and then has what came meanwhile.
+            patience.seconds = RENEWAL_SECONDS if request.shown_version else FIRST_SECONDS
         try:
-            with self.ledger.seen_under(limit, may_be_slow=may_be_slow) as visible:
+            with self.ledger.seen_under(limit, patience, may_be_slow=may_be_slow) as visible:
                 say = words_for(request)
                 visit = Visit(visible, request, say, self.links, fields_of(request))
                 return _live(visit) if ROUTES[request.route].is_live else _viewed(visit)
@@ -56,6 +64,8 @@ def _viewed(visit: Visit) -> Answer | TickerStream:
     route = ROUTES[visit.request.route]
     result = route.view(visit)
     if isinstance(result, Page):
+        for fault in visit.ledger.volume_faults():
+            visit.note(fault)
         frame = {"damage": visit.damage, "is_live": route.is_live}
         page = result._replace(values=frame | result.values)
         return answers.of_page(page, visit.request, visit.say, visit.fields)
@@ -72,7 +82,9 @@ def _live(visit: Visit) -> Answer | TickerStream:
     if request.shown_version == version:
         return Answer(304, "text/html; charset=utf-8", b"")
     answer = _viewed(visit)
-    return answer._replace(headers=(("ETag", version),)) if isinstance(answer, Answer) else answer
+    if isinstance(answer, TickerStream) or visit.ledger.is_still_fetching:
+        return answer
+    return answer._replace(headers=(("ETag", version),))
 
 
 def is_of_the_api(path: str) -> bool:

@@ -8,11 +8,11 @@ from urllib.parse import urlencode
 from pydantic import BaseModel
 
 from roundproof_replay.wording import Words
-from roundproof_schemas.errors import Tampered, Unfinished
+from roundproof_schemas.errors import RoundproofError, Tampered, Unfinished
 from roundproof_services.console.access import Viewer
 from roundproof_services.console.fields import Fields
 from roundproof_services.console.links import Link, LinkSigner
-from roundproof_services.console.problems import BadRequest, in_words
+from roundproof_services.console.problems import BadRequest, StoreTrouble, in_words
 from roundproof_services.console.visible.ledger import Banner, VisibleLedger
 
 Part = TypeVar("Part")
@@ -63,6 +63,8 @@ class Visit:
     fields: Fields
     damage: list[str] = field(default_factory=list)
     """What could not be read. The page lists it at its top."""
+    troubles: int = 0
+    """How many parts that was. Several may have one reason."""
 
     def text(self, name: str) -> str | None:
         """Exactly as a link gave it, since an id may start or end with a space."""
@@ -78,10 +80,25 @@ class Visit:
         """One part of a page. Without it the rest is still shown, and the page says why."""
         try:
             return read()
-        except (Tampered, Unfinished) as error:
-            if (text := in_words(self.ledger.limit.error(error), self.say)) not in self.damage:
-                self.damage.append(text)
+        except (Tampered, Unfinished, StoreTrouble) as error:
+            self.note(error)
             return None
+
+    def or_recent(self, search: Callable[[], Part], has_any: Callable[[Part], object]) -> Part:
+        """While the store is away, what a file finds by itself is worth showing."""
+        try:
+            return search()
+        except StoreTrouble:
+            with self.ledger.searches.without_volumes() as can_search:
+                if not (can_search and has_any(found := search())):
+                    raise
+        self.note(StoreTrouble("problem.only_recent"))
+        return found
+
+    def note(self, error: RoundproofError) -> None:
+        self.troubles += 1
+        if (text := in_words(self.ledger.limit.error(error), self.say)) not in self.damage:
+            self.damage.append(text)
 
 
 class Route(NamedTuple):

@@ -7,6 +7,7 @@ import pytest
 from roundproof_sandbox.processes import spawn, stop
 from tests.services.console.client import Client
 from tests.services.console.rivals import archived, rivals, serving
+from tests.services.console.shelves import Store
 from tests.support.commands import COMMAND, wait_for
 
 
@@ -30,6 +31,13 @@ def serve(tmp_path):
     yield serve
     for process in processes:
         stop(process)
+
+
+@pytest.fixture
+def store(monkeypatch):
+    between = Store(monkeypatch)
+    yield between
+    between.answering.set()
 
 
 @pytest.fixture

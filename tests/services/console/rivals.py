@@ -12,6 +12,7 @@ from roundproof_replay.trust import Trust
 from roundproof_services.console.access import Access, Viewer
 from roundproof_services.console.app import Console
 from roundproof_services.console.links import LinkSigner
+from roundproof_services.console.opening.place import LedgerPlace
 from roundproof_services.console.visible.ledger import ServedLedger
 from tests.services.console.client import Client
 from tests.support.controls import Controlled
@@ -105,7 +106,7 @@ def serving(ledger, *trusted):
     site, loop = Client(), new_event_loop()
     site.links = LinkSigner.of([], None)
     site.app = Console(
-        ServedLedger(ledger, Trust.of(list(trusted))), access, site.links
+        ServedLedger(LedgerPlace(ledger), Trust.of(list(trusted))), access, site.links
     ).application()
     thread = threading.Thread(target=loop.run_forever)
     thread.start()

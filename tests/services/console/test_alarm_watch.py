@@ -9,6 +9,7 @@ from roundproof_analysis.anomalies.anomaly import KINDS
 from roundproof_replay.wording import Words, phrases
 from roundproof_services.console.alarms import survey, watch, wording
 from roundproof_services.console.alarms.kinds import POLICIES
+from roundproof_services.console.opening.place import LedgerPlace
 from tests.services.console.troubles import SettledNight
 from tests.support.cases import settled
 from tests.support.commands import run, wait_for
@@ -25,7 +26,7 @@ def watching():
     watches = []
 
     def start(ledger):
-        watches.append(watch.AlarmWatch(ledger))
+        watches.append(watch.AlarmWatch(LedgerPlace(ledger)))
         watches[-1].start()
         return watches[-1]
 

@@ -6,6 +6,7 @@ from decimal import Decimal
 import pytest
 
 from roundproof_ledger.store.reader import LedgerReader
+from roundproof_services.console.opening.place import LedgerPlace
 from roundproof_services.console.visible.ledger import ServedLedger
 from roundproof_services.console.visible.limit import Limit
 from tests.services.console.rivals import ACME, STUDIO, serving
@@ -188,7 +189,7 @@ def test_a_chart_reads_few_entries_and_none_of_them_twice(tmp_path, monkeypatch)
     game, read, entry = Game(), [], LedgerReader.entry
     for number in range(300):
         game.play(round=f"r{number}", progressive=100)
-    served = ServedLedger(settled(tmp_path, game.events))
+    served = ServedLedger(LedgerPlace(settled(tmp_path, game.events)))
     monkeypatch.setattr(LedgerReader, "entry", lambda *at: read.append(at[2]) or entry(*at))
     for most in 140, 1:
         with served.seen_under(Limit()) as ledger:
@@ -201,6 +202,6 @@ def test_a_chart_reads_few_entries_and_none_of_them_twice(tmp_path, monkeypatch)
 def test_rules_that_are_dated_after_the_play_do_not_flatten_the_chart(tmp_path):
     game = over_days(9)
     game.events[0]["at"] = "2030-01-01T00:00:00Z"
-    with ServedLedger(settled(tmp_path, game.events)).seen_under(Limit()) as ledger:
+    with ServedLedger(LedgerPlace(settled(tmp_path, game.events))).seen_under(Limit()) as ledger:
         chart = ledger.pit("main").chart()
     assert (chart.start.day, chart.end.day, chart.end.year) == (1, 9, 2026)

@@ -4,12 +4,12 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from hashlib import sha256
 from itertools import groupby
-from pathlib import Path
 from typing import Literal, NamedTuple
 
 from roundproof_analysis.anomalies.anomaly import Details
 from roundproof_ledger.store.round_lists import ListedRound, RoundList
 from roundproof_services.console.alarms.kinds import POLICIES, STUCK, Policy, Severity
+from roundproof_services.console.opening.target import Target
 
 _RANKS = {kind: rank for rank, kind in enumerate(POLICIES)}
 
@@ -87,8 +87,7 @@ class AlarmBoard:
     """Some pit has not been read to its end."""
     skipped: tuple[tuple[str, int], ...] = ()
     """Each pit whose oldest entries are still to be read, and how many those are."""
-    ledger: Path | None = None
-    """Where `void` is to write. None for a copy of a ledger on Kafka."""
+    target: Target = field(default_factory=Target)
     version: int = field(default=0, compare=False)
 
     @property

@@ -16,7 +16,9 @@ from roundproof_analysis.anomalies.damage import (
 from roundproof_ledger.errors import DamagedIndex, MisshapenEntry
 from roundproof_ledger.recorded import owner_of
 from roundproof_ledger.store.database import plain_errors
+from roundproof_ledger.store.head import Head
 from roundproof_ledger.store.large import LargeDict
+from roundproof_ledger.store.older_searches import kept_of_older, let_go_of
 from roundproof_ledger.store.round_lists import RoundFile, RoundList
 from roundproof_ledger.store.store import Store
 from roundproof_schemas.errors import RoundproofError, Tampered
@@ -87,8 +89,16 @@ def _player_of(store: Store, pit: str, data: bytes) -> str | None:
     return f"{operator}/{player}" if operator and player else None
 
 
+def _damage_among_kept(store: Store, head: Head) -> Iterator[Damage]:
+    for seq in kept_of_older(store, head.pit):
+        try:
+            store.entry(head, seq)
+        except Tampered as error:
+            yield Damage(head.pit, error)
+
+
 class HashPass:
-    """Once over every entry that the file has now, a few at a time."""
+    """Once over every entry that the file has now, a few at a time. It reads no volume."""
 
     def __init__(self, store: Store) -> None:
         self._left = dict.fromkeys([*store.pits(), *store.pits("pits")], 1)
@@ -102,7 +112,10 @@ class HashPass:
             start = self._left.pop(pit)
             try:
                 with plain_errors(store.path):
-                    head, seq = bare_head(store, pit), start - 1
+                    head = bare_head(store, pit)
+                    yield from _damage_among_kept(store, head) if start == 1 else ()
+                    start = max(start, let_go_of(store, pit) + 1)
+                    seq = start - 1
                     rows = list(islice(checked_rows(store, head, start), entries))
                     for seq, data in rows:  # noqa: B007
                         if isinstance(data, Tampered):

@@ -5,6 +5,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from roundproof_analysis.anomalies.damage import bare_head
+from roundproof_ledger.store.older_searches import let_go_of
 from roundproof_ledger.store.store import Store
 from roundproof_schemas.errors import RoundproofError
 
@@ -39,7 +40,8 @@ class PitEnds:
             if sizes.get(pit, 0) < end.seq:
                 return False
             with suppress(RoundproofError):
-                if store.data(pit, end.seq) != end.data:
+                is_let_go = end.seq < sizes[pit] and end.seq <= let_go_of(store, pit)
+                if not is_let_go and store.data(pit, end.seq) != end.data:
                     store.entry(bare_head(store, pit), end.seq)
                     return False
         for pit, size in sizes.items():

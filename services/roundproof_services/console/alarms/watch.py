@@ -6,15 +6,15 @@ Whatever keeps the watch from seeing is itself put on the board, so an empty boa
 import logging
 import threading
 import time
-from contextlib import suppress
 from dataclasses import replace
-from pathlib import Path
 
-from roundproof_ledger.store.store import Store
 from roundproof_schemas.errors import RoundproofError
 from roundproof_services.console.alarms.board import Alarm, worst_first
 from roundproof_services.console.alarms.board import AlarmBoard as AlarmBoard
-from roundproof_services.console.alarms.survey import Survey, unreadable
+from roundproof_services.console.alarms.survey import STORE_AWAY, Survey, unreadable
+from roundproof_services.console.opening.patience import Patience
+from roundproof_services.console.opening.place import LedgerPlace
+from roundproof_services.console.opening.target import Target
 from roundproof_services.monitoring import Heartbeat
 
 POLL_SECONDS = 0.1
@@ -22,14 +22,16 @@ IDLE_LOOK_SECONDS = 1
 """Open rounds age, and a lock may be taken, though the file does not change."""
 RETRY_SECONDS = 5
 REPLACED_SECONDS = 3600
+FETCH_SECONDS = 0.5
+"""For one look, so that a slow store does not hold up the checks of new play."""
 _FAILED, _REPLACED = Alarm("watch_failed"), Alarm("ledger_replaced")
 
 _log = logging.getLogger("roundproof.console")
 
 
 class AlarmWatch:
-    def __init__(self, ledger: Path) -> None:
-        self._ledger = ledger
+    def __init__(self, place: LedgerPlace) -> None:
+        self._place = place
         self._board = self._surveyed = AlarmBoard()
         self._survey: Survey | None = None
         self._has_failed = False
@@ -79,7 +81,7 @@ class AlarmWatch:
             if self._is_worth_a_look():
                 self._look()
         except RoundproofError as error:
-            self._publish(unreadable(error, self._ledger))
+            self._publish(unreadable(error, self._place.path))
             return IDLE_LOOK_SECONDS / 4
         except Exception:
             _log.exception("The watch for alarms failed, and will start again.")
@@ -93,7 +95,7 @@ class AlarmWatch:
 
     def _is_worth_a_look(self) -> bool:
         """A commit shows a moment after its bytes are written, so a change gets several looks."""
-        now, stamp = time.monotonic(), _stamp_of(self._ledger)
+        now, stamp = time.monotonic(), self._place.stamp()
         if stamp != self._stamp:
             self._stamp, self._changed_at = stamp, now
         is_busy = not self._survey or self._survey.has_work
@@ -103,27 +105,30 @@ class AlarmWatch:
         return False
 
     def _look(self) -> None:
-        with Store.reading(self._ledger) as store:
-            if self._survey and not self._survey.ends.follow(store):
+        with self._place.reading(Patience(FETCH_SECONDS)) as store:
+            if self._survey and self._survey.ends and not self._survey.ends.follow(store):
                 self._forget()
                 self._replaced_at = time.monotonic()
             written_at = max((changed for changed, *_ in self._stamp), default=time.time())
             survey = self._survey or Survey(store, written_at)
-            self._survey = survey
+            self._survey, target = survey, Target.of(self._place, store)
             survey.step(store, self._changed_at)
         self._has_failed &= not survey.has_caught_up
         if not self._has_failed:  # Until then, what was known before the failure stays up.
-            self._surveyed = survey.board()
+            self._surveyed = replace(survey.board(), target=target)
         self._publish()
 
     def _publish(self, *troubles: Alarm) -> None:
         was_replaced = time.monotonic() - self._replaced_at < REPLACED_SECONDS
         own = [*troubles, *[_FAILED] * self._has_failed, *[_REPLACED] * was_replaced]
-        board = replace(self._surveyed, alarms=worst_first([*own, *self._surveyed.alarms]))
+        if (location := self._place.sealed_until()) and location.is_away:
+            own.append(STORE_AWAY)
+        alarms = {alarm.id: alarm for alarm in (*own, *self._surveyed.alarms)}
+        board = replace(self._surveyed, alarms=worst_first(alarms.values()))
         if board != self._board:
             for alarm in board.alarms:
                 if "error" in alarm.details and alarm not in self._board.alarms:
-                    _log.warning("%s", alarm.details["error"])
+                    _log.warning("%s", ": ".join(map(str, alarm.details.values())))
             self._board = replace(board, version=self._board.version + 1)
 
     def _forget(self) -> None:
@@ -137,13 +142,3 @@ def _problem(alarm: Alarm) -> str:
     if alarm.entries:
         return f"entry {alarm.entries[0].seq} of pit {alarm.pit} is damaged"
     return str(alarm.details.get("error", "its watch for alarms has failed"))
-
-
-def _stamp_of(ledger: Path) -> list[tuple[float, int, int]]:
-    """Of the file and its write-ahead log, which readers too create, but leave empty."""
-    stamp = []
-    for ending in "", "-wal":
-        with suppress(OSError):
-            if (status := Path(f"{ledger.resolve()}{ending}").stat()).st_size:
-                stamp.append((status.st_mtime, status.st_size, status.st_ino))
-    return stamp

@@ -1,13 +1,12 @@
 """An alarm in sentences, and the command that answers it."""
 
-import shlex
 from decimal import ROUND_DOWN, Context, Decimal
-from pathlib import Path
 
 from roundproof_analysis.anomalies.anomaly import KINDS, place_in_words
 from roundproof_analysis.anomalies.statistics import FALSE_POSITIVES
 from roundproof_replay.wording import Words
 from roundproof_services.console.alarms.board import Alarm, DamagedEntry
+from roundproof_services.console.opening.target import Target
 
 _UNITS = {
     "en": {"large": 10**9, "middle": 10**6, "plain": 1},
@@ -29,7 +28,7 @@ def place_of(alarm: Alarm, say: Words) -> str:
 def text_of(alarm: Alarm, say: Words) -> str:
     details, where = dict(alarm.details), place_in_words(alarm.details, say)
     if alarm.kind == "ledger_unreadable":
-        return say(f"alarm_cause.{alarm.phrase}")
+        return say(f"alarm_cause.{alarm.phrase}", file=details.get("file"))
     if alarm.kind == "entry_damaged":
         if alarm.entries[1:]:
             return say("alarm.entries", pit=alarm.pit, **details)
@@ -81,13 +80,12 @@ def file_name_of(alarm: Alarm) -> str:
     return f"{alarm.kind}-{alarm.id}-{alarm.to_void or alarm.round_count}.jsonl"
 
 
-def void_command(alarm: Alarm, ledger: Path | None) -> str:
+def void_command(alarm: Alarm, target: Target) -> str:
     """With variables, so that it is refused if somebody runs it before they are filled in."""
-    place = shlex.join(["--ledger", str(ledger.absolute())]) if ledger else '--kafka "$BROKERS"'
     request = '--requested-by "$REQUESTER"'
     if alarm.is_under_controls:
         request = f'--key "$KEY" --out void-{alarm.id}.json'
     return (
-        f"roundproof void --rounds {file_name_of(alarm)} {place} "
+        f"roundproof void --rounds {file_name_of(alarm)} {target.to_write} "
         f'--case "$CASE" --reason "$REASON" --approved-by "$APPROVER" {request}'
     )

@@ -17,6 +17,7 @@ from aiohttp import web
 
 from roundproof_schemas.errors import RoundproofError
 from roundproof_services.console.api.models import TickerEvent
+from roundproof_services.console.opening.patience import Patience
 from roundproof_services.console.visible.ledger import ServedLedger
 from roundproof_services.console.visible.limit import Limit
 from roundproof_services.console.visible.pit import VisiblePit
@@ -95,7 +96,7 @@ class Tickers:
     def _read(self, feeds: dict[str, _Feed]) -> dict[str, _Event]:
         """A pit that cannot be read is left out, and stops no other."""
         events = {}
-        with _logging_failure(), self._ledger.seen_under(Limit()) as ledger:
+        with _logging_failure(), self._ledger.seen_under(Limit(), Patience(POLL_SECONDS)) as ledger:
             for name, feed in feeds.items():
                 with _logging_failure():
                     pit, latest = ledger.pit(name), feed.latest

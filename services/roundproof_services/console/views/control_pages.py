@@ -8,7 +8,8 @@ from itertools import islice
 from typing import NamedTuple
 
 from roundproof_analysis.controls.holds import HoldView
-from roundproof_services.console.visible.holds import Source, Waiting
+from roundproof_services.console.opening.target import Target
+from roundproof_services.console.visible.holds import Waiting
 from roundproof_services.console.visible.pit import VisiblePit
 from roundproof_services.console.visit import Page, Route, Visit
 
@@ -21,7 +22,7 @@ class ReleaseCommands(NamedTuple):
 
     first: str
     second: str
-    needs_brokers: bool
+    advice: str | None
 
 
 class ListedHold(NamedTuple):
@@ -50,12 +51,12 @@ def holds(visit: Visit) -> Page:
 
 def longest_waiting(visit: Visit, count: int) -> list[HoldView] | None:
     """In all pits. None if damage may hide some, and no other waits."""
-    pits, troubles = _pits(visit, None), len(visit.damage)
+    pits, troubles = _pits(visit, None), visit.troubles
     oldest = sorted(each for pit in pits.values() for each in islice(_waiting(visit, pit), count))
     views = [
         visit.unless_damaged(partial(pits[each.pit].holds.view, each)) for each in oldest[:count]
     ]
-    is_whole = len(visit.damage) == troubles and len(pits) == len(visit.ledger.pit_names())
+    is_whole = visit.troubles == troubles and len(pits) == len(visit.ledger.pit_names())
     return list(filter(None, views)) or ([] if is_whole else None)
 
 
@@ -105,20 +106,19 @@ def _totals(visit: Visit, waiting: list[Waiting]) -> list[tuple[str, int]]:
 
 
 def _listed(visit: Visit, pit: VisiblePit, waiting: Waiting) -> ListedHold:
-    hold, source = pit.holds.view(waiting), pit.holds.source()
+    hold, target = pit.holds.view(waiting), visit.ledger.target()
     why = visit.unless_damaged(lambda: pit.holds.why(hold, visit.say))
-    return ListedHold(hold, why, _release_commands(hold, source) if source else None)
+    return ListedHold(hold, why, _release_commands(hold, target) if target else None)
 
 
-def _release_commands(hold: HoldView, source: Source) -> ReleaseCommands:
-    row, ledger = hold.row, f"--ledger {shlex.quote(str(source.path))}"
+def _release_commands(hold: HoldView, target: Target) -> ReleaseCommands:
+    row = hold.row
     request = shlex.quote(f"hold-{row.id[:8]}.request")
-    destination = '--kafka "$BROKERS"' if source.follows_kafka else ledger
     return ReleaseCommands(
         f'roundproof holds release {shlex.join([row.id, "--pit", row.pit])} --reason "$REASON" '
-        f'--key "$KEY" --approved-by "$APPROVER" --out {request} {ledger}',
-        f'roundproof approve {request} --key "$KEY" {destination}',
-        source.follows_kafka,
+        f'--key "$KEY" --approved-by "$APPROVER" --out {request} {target.to_read}',
+        f'roundproof approve {request} --key "$KEY" {target.to_write}',
+        target.advice,
     )
 
 

@@ -19,12 +19,13 @@ class Signature(NamedTuple):
 def overview(visit: Visit) -> Page:
     searches = visit.ledger.searches
     wins = [Query(operator=visit.text("operator"), prize=table) for table in ("p1", "p2", "p3")]
-    values = {
-        "pits": list(filter(None, map(partial(_pit, visit), visit.ledger.pit_names()))),
+    open_rounds = partial(searches.oldest, Query(status="open"), SHOWN)
+    values = {  # The charts come last, since they may take all the time that there is for volumes.
         "board": visit.ledger.alarms(),
         "holds": longest_waiting(visit, SHOWN),
+        "open_rounds": visit.unless_damaged(lambda: visit.or_recent(open_rounds, bool)),
         "wins": visit.unless_damaged(lambda: searches.page(wins, None, SHOWN).rows),
-        "open_rounds": visit.unless_damaged(lambda: searches.oldest(Query(status="open"), SHOWN)),
+        "pits": list(filter(None, map(partial(_pit, visit), visit.ledger.pit_names()))),
     }
     return Page("overview.html", values)
 

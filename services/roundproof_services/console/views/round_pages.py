@@ -8,6 +8,7 @@ from roundproof_replay.story.html import page_of
 from roundproof_replay.story.marks import Marker
 from roundproof_replay.story.revisions import Hand
 from roundproof_replay.story.story import Moment, Story
+from roundproof_services.console.problems import StoreTrouble
 from roundproof_services.console.visible.round import VisibleRound
 from roundproof_services.console.visit import Download, Page, Route, Visit
 
@@ -34,6 +35,8 @@ def round_page(visit: Visit) -> Page | Download:
     page = _page_number(visit, players, {owner for _, owner in bearers})
     shown = players[page * PLAYERS_PER_PAGE : (page + 1) * PLAYERS_PER_PAGE]
     report = round.report(shown, visit.say, visit.fields.zone)
+    if round.has_unproved_terms:
+        visit.note(StoreTrouble("problem.terms_unproved"))
     is_marked = any(owner is None or owner in shown for _, owner in bearers)
     values = {
         "report": report,

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from functools import partial
 from typing import Any, get_args
 
 from roundproof_analysis.search.paging import Cursor, ResultPage
@@ -23,10 +24,12 @@ def search(visit: Visit) -> Page:
     query, after = replace(_filters(visit), operator=operator), _cursor(visit)
     values = _form(visit)
     if not visit.fields.problems and typed.strip():
-        matches = searches.matches(typed, query, after, PAGE)
+        find = partial(searches.matches, typed, query, after, PAGE)
+        matches = visit.or_recent(find, lambda found: found.page.rows)
         values |= _listing(visit, matches.page) | {"matches": matches}
     elif not visit.fields.problems:
-        values |= _listing(visit, searches.page([query], after, PAGE))
+        page = visit.or_recent(lambda: searches.page([query], after, PAGE), lambda page: page.rows)
+        values |= _listing(visit, page)
     return Page("searches/search.html", values)
 
 

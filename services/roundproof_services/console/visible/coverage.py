@@ -4,6 +4,7 @@ import shlex
 from dataclasses import dataclass, field
 
 from roundproof_engine.round import PlayerKey
+from roundproof_ledger.errors import VolumeMissing
 from roundproof_ledger.proofs.checkpoints import Checkpoint
 from roundproof_ledger.recorded import owner_of
 from roundproof_ledger.store.head import Head
@@ -11,6 +12,7 @@ from roundproof_ledger.store.store import Store
 from roundproof_replay.rounds.record import RoundRecord, controls_named, rules_named
 from roundproof_replay.rounds.replay import check_inclusion
 from roundproof_schemas.errors import Tampered, Unfinished
+from roundproof_services.console.problems import StoreTrouble
 from roundproof_services.console.visible.limit import Limit
 
 PROOFS_TRIED = 500
@@ -42,6 +44,8 @@ def coverage_of(store: Store, head: Head, record: RoundRecord | None, limit: Lim
         _try_proofs(store, head, record, checkpoint)
         events = (each.entry for each in record.events)
         owners = {owner_of(each) for each in events if each.seq + each.caused > checkpoint.size}
+    except (StoreTrouble, VolumeMissing):
+        return Coverage(advice="signing.no_volumes")
     except (Tampered, Unfinished):
         return Coverage(advice="signing.damaged")
     if not (late := {each for each in owners if each is None or limit.shows(each)}):

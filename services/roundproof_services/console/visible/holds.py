@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from datetime import datetime
-from pathlib import Path
 from typing import NamedTuple
 
 from roundproof_analysis.controls.holds import HoldView, view_of, why_held
@@ -25,13 +24,6 @@ class Waiting(NamedTuple):
     currency: str
     amount: int
     decimals: int | None
-
-
-class Source(NamedTuple):
-    """What a command must be given to find the holds."""
-
-    path: Path
-    follows_kafka: bool
 
 
 _WAITING: Memo[Waiting] = Memo(200_000)
@@ -58,13 +50,6 @@ class VisibleHolds:
 
     def why(self, hold: HoldView, say: Words) -> str:
         return why_held(self._reader, hold, say)
-
-    def source(self) -> Source | None:
-        """An operator's user is no officer, and need not know where the file lies."""
-        store = self._reader.store
-        if self._limit.is_set or store.path is None:
-            return None
-        return Source(store.path, store.follows_kafka())
 
     def _read(self, row: HoldRow) -> Waiting:
         hold = view_of(self._reader, row)

@@ -2,6 +2,7 @@
 
 So the console keeps eight bytes for each: a few digits of its id, and where it lies. Ids are
 hashes, so those digits spread evenly. Whoever asks reads the entries, and so checks the whole id.
+Volumes index their own, so nothing is kept of those.
 """
 
 import logging
@@ -11,13 +12,14 @@ from collections import defaultdict
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
-from pathlib import Path
 
 from roundproof_analysis.search.damage import DAMAGE, readable_head
 from roundproof_ledger.store.head import Head
+from roundproof_ledger.store.older_searches import let_go_of, older_instructions_like
 from roundproof_ledger.store.searches import instruction_ids
 from roundproof_ledger.store.store import Store
 from roundproof_schemas.errors import RoundproofError
+from roundproof_services.console.opening.place import LedgerPlace
 
 STEP = 20_000
 """Entries that are read at a time. A request takes one step itself, and leaves more to a thread."""
@@ -26,29 +28,37 @@ _SEQ_BITS, _TAG_BITS = 40, 20
 
 @dataclass(slots=True)
 class _PitIds:
-    as_of: int = 0
+    let_go: int
+    as_of: int
     last_entry: bytes = b""
     """To notice a file that was replaced by one with another history."""
     buckets: "defaultdict[int, array[int]]" = field(
         default_factory=partial(defaultdict, partial(array, "q"))
     )
 
+    def let_go_up_to(self, seq: int) -> None:
+        self.let_go = seq
+        for bucket, places in self.buckets.items():
+            self.buckets[bucket] = array("q", (it for it in places if it % (1 << _SEQ_BITS) > seq))
+
 
 class InstructionIds:
-    def __init__(self, path: Path) -> None:
-        self._path = path
+    def __init__(self, place: LedgerPlace) -> None:
+        self._place = place
         self._pits: dict[tuple[str, bytes], _PitIds] = {}
         self._reading, self._building = threading.Lock(), threading.Lock()
 
     def seqs_of(self, store: Store, head: Head, instruction_id: str) -> tuple[list[int], bool]:
         """The entries that may be it, and whether all of the pit has been indexed."""
-        is_whole = self._step(store, head)
+        bucket, tag = divmod(int(instruction_id[:8], 16), 1 << _TAG_BITS)
+        with self._reading:
+            is_whole = self._step(store, head)
+            places = list(self._pits[head.pit, head.secret].buckets.get(bucket, ()))
         if not is_whole:
             self.build_in_background()
-        bucket, tag = divmod(int(instruction_id[:8], 16), 1 << _TAG_BITS)
-        places = self._pits[head.pit, head.secret].buckets.get(bucket, ())
+        older = older_instructions_like(store, head.pit, instruction_id)
         seqs = (each % (1 << _SEQ_BITS) for each in places if each >> _SEQ_BITS == tag)
-        return [seq for seq in seqs if seq <= head.size], is_whole
+        return older + [seq for seq in seqs if seq <= head.size], is_whole
 
     def build_in_background(self) -> None:
         if self._building.acquire(blocking=False):
@@ -60,9 +70,9 @@ class InstructionIds:
             is_whole = False
             while not is_whole:
                 is_whole = True
-                with Store.reading(self._path) as store:
+                with self._place.reading() as store:
                     for pit in store.pits():
-                        with suppress(*DAMAGE):  # A search of that pit says so.
+                        with suppress(*DAMAGE), self._reading:  # A search of that pit says so.
                             is_whole &= self._step(store, readable_head(store, pit))
         except RoundproofError as error:  # The next search for an id starts it again.
             logging.getLogger("roundproof.console").warning("%s", error)
@@ -70,19 +80,22 @@ class InstructionIds:
             self._building.release()
 
     def _step(self, store: Store, head: Head) -> bool:
-        with self._reading:
-            ids = self._pits.get((head.pit, head.secret))
-            if ids is None or (
-                ids.as_of <= head.size and _entry_at(store, head, ids.as_of) != ids.last_entry
-            ):
-                ids = self._pits[head.pit, head.secret] = _PitIds()
-            if ids.as_of < (until := min(head.size, ids.as_of + STEP)):
-                for seq, digits in list(instruction_ids(store, head.pit, ids.as_of, until)):
-                    with suppress(ValueError):  # It was damaged.
-                        bucket, tag = divmod(int(digits[:8], 16), 1 << _TAG_BITS)
-                        ids.buckets[bucket].append(tag << _SEQ_BITS | seq)
-                ids.as_of, ids.last_entry = until, _entry_at(store, head, until)
-            return ids.as_of >= head.size
+        ids, let_go = self._pits.get((head.pit, head.secret)), let_go_of(store, head.pit)
+        if (
+            ids is None
+            or not ids.let_go <= let_go < ids.as_of
+            or (ids.as_of <= head.size and _entry_at(store, head, ids.as_of) != ids.last_entry)
+        ):
+            ids = self._pits[head.pit, head.secret] = _PitIds(let_go, as_of=let_go)
+        elif ids.let_go < let_go:
+            ids.let_go_up_to(let_go)
+        if ids.as_of < (until := min(head.size, ids.as_of + STEP)):
+            for seq, digits in list(instruction_ids(store, head.pit, ids.as_of, until)):
+                with suppress(ValueError):  # It was damaged.
+                    bucket, tag = divmod(int(digits[:8], 16), 1 << _TAG_BITS)
+                    ids.buckets[bucket].append(tag << _SEQ_BITS | seq)
+            ids.as_of, ids.last_entry = until, _entry_at(store, head, until)
+        return ids.as_of >= head.size
 
 
 def _entry_at(store: Store, head: Head, seq: int) -> bytes:

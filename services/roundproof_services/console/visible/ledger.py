@@ -1,9 +1,8 @@
 """The way in to everything that a request may read."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import NamedTuple
 
 from roundproof_analysis.search.damage import readable_head
@@ -12,6 +11,9 @@ from roundproof_replay.trust import Trust
 from roundproof_schemas.errors import BadInput, RoundproofError, Unfinished
 from roundproof_services.archiver.freshness import Freshness, freshness_of
 from roundproof_services.console.alarms.watch import AlarmBoard
+from roundproof_services.console.opening.patience import Patience
+from roundproof_services.console.opening.place import LedgerPlace, SealedUntil
+from roundproof_services.console.opening.target import Target
 from roundproof_services.console.problems import BadRequest, LargeRound, NotFound
 from roundproof_services.console.visible.instruction_ids import InstructionIds
 from roundproof_services.console.visible.instructions import InstructionIndex
@@ -22,6 +24,8 @@ from roundproof_services.console.visible.reports import VisibleReports
 from roundproof_services.console.visible.round import VisibleRound, may_know_of
 from roundproof_services.console.visible.searches import VisibleSearches
 
+NAMED_FAULTS = 5
+
 
 class Banner(NamedTuple):
     """What every page says at its top."""
@@ -30,13 +34,14 @@ class Banner(NamedTuple):
     """None for a viewer who sees no alarms."""
     are_all_alarms_known: bool
     archive: Freshness | None
+    location: SealedUntil | None
 
 
 @dataclass(slots=True)
 class ServedLedger:
-    """The file, and what the console keeps of it between requests."""
+    """The ledger, and what the console keeps of it between requests."""
 
-    path: Path
+    place: LedgerPlace
     trust: Trust | None = None
     alarms: Callable[[], AlarmBoard] = AlarmBoard
     is_archive: bool = False
@@ -44,18 +49,21 @@ class ServedLedger:
     instruction_ids: InstructionIds = field(init=False)
 
     def __post_init__(self) -> None:
-        self.instruction_ids = InstructionIds(self.path)
+        self.instruction_ids = InstructionIds(self.place)
 
     @contextmanager
-    def seen_under(self, limit: Limit, *, may_be_slow: bool = True) -> Iterator["VisibleLedger"]:
+    def seen_under(
+        self, limit: Limit, patience: Patience | None = None, *, may_be_slow: bool = True
+    ) -> Iterator["VisibleLedger"]:
         """As it is at one moment, however it grows meanwhile."""
+        patience = patience or Patience()
         try:
             with ExitStack() as stack:
                 try:
-                    store = stack.enter_context(Store.reading(self.path))
+                    store = stack.enter_context(self.place.reading(patience))
                 except BadInput as error:  # A file that has gone is no fault of the request.
                     raise Unfinished(str(error)) from error
-                yield VisibleLedger(self, store, limit, may_be_slow)
+                yield VisibleLedger(self, store, limit, patience, may_be_slow)
         except RoundproofError as error:
             if (shown := limit.error(error)) is error:
                 raise
@@ -67,26 +75,47 @@ class ServedLedger:
 
     def banner(self, limit: Limit) -> Banner:
         """It does not open the ledger, so even a page that says why that failed has one."""
-        archive = freshness_of(self.path) if self.is_archive else None
+        archive = freshness_of(self.place.path) if self.is_archive else None
+        location = self.place.sealed_until()
         if (board := self.alarms_under(limit)) is None:
-            return Banner(None, True, archive)
-        return Banner(board.count, board.is_whole, archive)
+            return Banner(None, True, archive, location)
+        return Banner(board.count, board.is_whole, archive, location)
 
     def prepare(self) -> None:
         """Does now the work that grows with history, so that no request has to."""
         self.instruction_ids.build_in_background()
-        with Store.reading(self.path) as store:
+        with self.place.reading() as store:
             self.instructions.load(store)
 
 
 class VisibleLedger:
-    def __init__(self, served: ServedLedger, store: Store, limit: Limit, may_be_slow: bool) -> None:
+    def __init__(
+        self,
+        served: ServedLedger,
+        store: Store,
+        limit: Limit,
+        patience: Patience,
+        may_be_slow: bool,
+    ) -> None:
         self.limit = limit
         self.searches = VisibleSearches(store, limit, served.instruction_ids)
         self.reports = VisibleReports(store, limit)
         self._served = served
         self._store = store
+        self._patience = patience
         self._may_be_slow = may_be_slow
+
+    @property
+    def is_still_fetching(self) -> bool:
+        return self._patience.has_run_out
+
+    def volume_faults(self) -> Sequence[RoundproofError]:
+        """Each names a file that this request could not use, which no operator may learn."""
+        return [] if self.limit.is_set else list(self._patience.faults.values())[:NAMED_FAULTS]
+
+    def target(self) -> Target | None:
+        """An operator's user is no officer, and need not know where the ledger lies."""
+        return None if self.limit.is_set else Target.of(self._served.place, self._store)
 
     def version(self) -> object:
         """It changes whenever an entry, a checkpoint or an alarm does."""
@@ -115,7 +144,7 @@ class VisibleLedger:
         if not self._may_be_slow and any(is_large(store, head, round_id) for head in heads):
             raise LargeRound
         return [
-            VisibleRound(store, head, round_id, limit, self._served.trust)
+            VisibleRound(store, head, round_id, limit, self._served.trust, self._patience)
             for head in heads
             if may_know_of(store, head, round_id, limit)
         ]

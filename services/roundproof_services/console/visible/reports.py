@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from roundproof_analysis.reports import Report, make_report
 from roundproof_analysis.reports.scope import Cell, Row
+from roundproof_ledger.errors import VolumeMissing
 from roundproof_ledger.store.store import Store
 from roundproof_replay.periods import Clock, Period
 from roundproof_schemas.errors import Tampered
@@ -23,7 +24,7 @@ class VisibleReports:
             return [self._limit.operator]
         found: set[str] = set()
         for pit in self._store.pits():
-            with suppress(Tampered):
+            with suppress(Tampered, VolumeMissing):
                 found.update(head.wallet_seqs if (head := self._store.head(pit)) else ())
         return sorted(found)
 

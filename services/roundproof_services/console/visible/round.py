@@ -1,13 +1,15 @@
 """One round under a limit: its replay, view, report and evidence."""
 
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 from datetime import tzinfo
 
 from roundproof_engine.round import PlayerKey
+from roundproof_ledger.errors import VolumeDamaged, VolumeMissing
 from roundproof_ledger.proofs.checkpoints import Checkpoint
 from roundproof_ledger.recorded import opening_in, owner_of
 from roundproof_ledger.store.head import Head
+from roundproof_ledger.store.older_searches import let_go_of
 from roundproof_ledger.store.searches import seqs_at
 from roundproof_ledger.store.store import Store
 from roundproof_replay.rounds.evidence import gather
@@ -22,6 +24,7 @@ from roundproof_schemas.entries import LinkedEntry
 from roundproof_schemas.errors import Tampered, Unfinished
 from roundproof_schemas.fields import utc_text
 from roundproof_schemas.views import RoundView
+from roundproof_services.console.opening.patience import Patience
 from roundproof_services.console.problems import (
     BadRequest,
     Forbidden,
@@ -41,6 +44,8 @@ def may_know_of(store: Store, head: Head, round_id: str, limit: Limit) -> bool:
     try:
         entries = store.walk_back(head, round_id, store.last_of(head, round_id), "prev")
         return any(map(limit.shows, filter(None, map(owner_of, entries))))
+    except VolumeDamaged:  # Nothing says whose it is, and "no such round" might be untrue.
+        raise
     except Tampered:  # Its own players should learn of the damage, and the index knows them.
         with suppress(Tampered):
             if opening := store.opening(head.pit, round_id):
@@ -61,17 +66,28 @@ def _may_be_of(store: Store, head: Head, seq: int, round_id: str) -> bool:
 
 class VisibleRound:
     def __init__(
-        self, store: Store, head: Head, round_id: str, limit: Limit, trust: Trust | None
+        self,
+        store: Store,
+        head: Head,
+        round_id: str,
+        limit: Limit,
+        trust: Trust | None,
+        patience: Patience,
     ) -> None:
         self.pit, self.id = head.pit, round_id
         self._store, self._head, self._limit, self._trust = store, head, limit, trust
         self._audience = limit if limit.is_set else None
+        self._patience = patience
         self._kept: Replayed | None = None
         self._coverage: Coverage | None = None
 
     def checked(self) -> Replay:
         """The verdict and findings, without the record behind them."""
         return Replay(self.id, self.pit, self._limit.findings(self._replay.findings))
+
+    @property
+    def has_unproved_terms(self) -> bool:
+        return self._replayed.has_unproved_terms
 
     def players(self, operator: str | None, player: str | None) -> list[PlayerKey]:
         """Where no id is exactly `player`, it may have outer spaces or be `operator/player`."""
@@ -104,7 +120,8 @@ class VisibleRound:
     def coverage(self) -> Coverage:
         if self._coverage is None:
             record = record_of(self._replay)
-            self._coverage = coverage_of(self._store, self._head, record, self._limit)
+            with self._briefly_if_recent():
+                self._coverage = coverage_of(self._store, self._head, record, self._limit)
         return self._coverage
 
     def view(self, operator: str | None = None, player: str | None = None) -> RoundView:
@@ -131,8 +148,9 @@ class VisibleRound:
             raise NotSigned("console.unsigned")
         try:
             gathered = gather(self._store, self._head, self.id, checkpoint, only)
-        except Unfinished:
-            if checkpoint.size >= (self._store.last_of(self._head, self.id) or 0):
+        except Unfinished as error:
+            last = self._store.last_of(self._head, self.id) or 0
+            if isinstance(error, VolumeMissing) or checkpoint.size >= last:
                 raise
             raise NotSigned("console.not_yet_signed") from None
         if gathered.left_out:
@@ -144,12 +162,21 @@ class VisibleRound:
         """Not a `cached_property`, which in Python 3.11 would make all threads take turns."""
         if self._kept is None:
             self._check_not_in_play()
-            self._kept = replayed(self._store, self._head, self.id, self._trust)
+            with self._briefly_if_recent():
+                self._kept = replayed(self._store, self._head, self.id, self._trust, self._patience)
         return self._kept
 
     @property
     def _replay(self) -> Replay:
         return self._replayed.replay
+
+    def _briefly_if_recent(self) -> AbstractContextManager[None]:
+        """A round that the file holds needs volumes only for the proofs of its rules."""
+        store, head = self._store, self._head
+        with suppress(Tampered):
+            if (store.opened_in(head, self.id) or 0) > let_go_of(store, self.pit):
+                return self._patience.briefly()
+        return nullcontext()
 
     def _check_not_in_play(self) -> None:
         """The cards of a round in play are worth money."""

@@ -1,5 +1,7 @@
 """Searches under a limit. A round that cannot be read is one marked row, except in `whole_page`."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from itertools import islice
 from typing import NamedTuple
@@ -11,6 +13,7 @@ from roundproof_analysis.search.query import Query
 from roundproof_analysis.search.rows import Row
 from roundproof_analysis.search.totals import PlayerTotals, totals_of
 from roundproof_analysis.search.words import Meaning, PitCase, Word
+from roundproof_ledger.errors import VolumeTrouble
 from roundproof_ledger.store.head import Head
 from roundproof_ledger.store.search_index import NO_TIME
 from roundproof_ledger.store.spellings import Field, Spellings
@@ -70,6 +73,15 @@ class VisibleSearches:
         search = Search(self._store, newest_first=True, marks_damage=True)
         return totals_of(map(self._shown, search.rows([self._narrowed(query)])), most)
 
+    @contextmanager
+    def without_volumes(self) -> Iterator[bool]:
+        """Gives whether anything is left to search, as nothing is of a location."""
+        self._store.searches_volumes = False
+        try:
+            yield self._store.has_every_round
+        finally:
+            self._store.searches_volumes = True
+
     def without_stray_spaces(self, field: Field, typed: str) -> str | None:
         """Outer spaces are kept only where an id really has them."""
         is_real = typed != typed.strip() and any(
@@ -95,6 +107,7 @@ class VisibleSearches:
         if row.damage is None:
             return replace(row, summary=replace(summary, players=None))
         pit, round_id, damage = summary.pit, summary.round, limit.error(row.damage)
-        if round_id and may_know_of(store, readable_head(store, pit), round_id, limit):
-            return replace(row, damage=damage)
+        with suppress(VolumeTrouble):
+            if round_id and may_know_of(store, readable_head(store, pit), round_id, limit):
+                return replace(row, damage=damage)
         return marked(pit, None, NO_TIME, damage)
