@@ -5,7 +5,6 @@ if that is the very state in which the stretch before was shown to end. At the f
 does not count, the audit goes on as it does on one core, so the findings are the same.
 """
 
-import sqlite3
 from contextlib import closing, suppress
 from functools import partial
 from itertools import islice, pairwise
@@ -16,7 +15,7 @@ from roundproof_ledger.codec import is_result
 from roundproof_ledger.proofs.checkpoints import Checkpoint
 from roundproof_ledger.proofs.tree import Tree
 from roundproof_ledger.sources import Progress
-from roundproof_ledger.store.database import open_scratch
+from roundproof_ledger.store.database import open_scratch, plain_errors
 from roundproof_ledger.store.store import Store
 from roundproof_ledger.store.stretches import Stretch, StretchIndexes
 from roundproof_replay.audit.deciding import decide, is_whole
@@ -41,7 +40,7 @@ def share_out(
     if jobs.processes == 1 or not store.is_read_only or not (file := store.path):
         return []
     ends, size = [start], store.size_of(pit)
-    with suppress(RoundproofError, sqlite3.Error):  # The audit will meet it in its place.
+    with suppress(RoundproofError), plain_errors(file):  # The audit will meet it in its place.
         while ends[-1] < size:
             length = min(max(jobs.entries // (2 * jobs.processes), SHORTEST), LONGEST)
             end = min(ends[-1] + length, size)
