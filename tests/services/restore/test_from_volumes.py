@@ -76,7 +76,7 @@ def test_old_history_stays_out_and_play_goes_on(sealed, new_site):
     assert len(sealed.records("ledger")) == sum(each["entries"] for each in reach) - left["main"]
     assert "Nothing was changed" in sealed.restore(new, "--keep", "0s").out
 
-    assert str(sealed.location) in run("audit", *new.source, status=3).out
+    assert str(sealed.location) in run("audit", *new.source, status=3).err
     assert str(sealed.location) in run("export", "wallet", *new.source, status=3).err
     assert f"--volumes {sealed.location}" in new.start("bare").refusal()
     with LivePit("main", **sealed.where) as live:
@@ -98,15 +98,13 @@ def test_old_history_stays_out_and_play_goes_on(sealed, new_site):
 
 
 def test_a_wallet_that_is_caught_up_carries_on_and_one_far_behind_is_told(sealed, new_site):
-    positions = [each.position for each in instructions_of(sealed, [])]
+    positions = [position for _, position in instructions_of(sealed, [])]
     latest = list({(each.pit, each.operator): each for each in positions}.values())
     sealed.restore(new := new_site(), "--keep", "0s")
     sealed.move_to(new)
     new.start("a", *sealed.trusting(sealed.location))
     sealed.go_on(played(1, sealed.game))
-    assert [each.instruction.round for each in instructions_of(sealed, latest)] == [
-        sealed.game.round
-    ]
+    assert [each.round for each, _ in instructions_of(sealed, latest)] == [sealed.game.round]
     with pytest.raises(Unsafe, match="export wallet"):
         instructions_of(sealed, [next(each for each in positions if each.pit == "main")])
 
