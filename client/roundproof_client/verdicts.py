@@ -8,9 +8,9 @@ and an old one by bisection. If it is a `forward` entry, it says where the copy 
 import time
 from collections import OrderedDict
 from collections.abc import Iterator
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from functools import cached_property
-from typing import NamedTuple, Self
+from typing import Self
 
 from msgspec import structs
 
@@ -18,23 +18,19 @@ from roundproof_client.connection.cluster import Cluster
 from roundproof_client.follower import entry_in
 from roundproof_client.origins import LANDED_HEADER
 from roundproof_client.publisher import Receipt
-from roundproof_client.reader import Record, TopicReader, Trimmed, despite_trims, first_records
+from roundproof_client.reader import Record, TopicReader, Trimmed, despite_trims
+from roundproof_client.receipts import ReceiptCheck, check_arrival
 from roundproof_client.restored.headers import is_copy
-from roundproof_client.restored.plans import RestorePlan, plan_in, plan_noted
 from roundproof_client.topics import find_topics
 from roundproof_client.trimmed.formats import LedgerNote
 from roundproof_client.trimmed.notes import notes_of, trimmed_away
 from roundproof_schemas.entries import (
-    NO_TIMESTAMP,
-    Entry,
     ForwardEntry,
-    GenesisEntry,
     RecordEntry,
-    SourcePartition,
     landing_of,
 )
 from roundproof_schemas.entry_models import EventEntry
-from roundproof_schemas.errors import Tampered, Unfinished, Unsafe
+from roundproof_schemas.errors import Unfinished
 
 REMEMBERED_VERDICTS = 100_000
 USUAL_WAIT_SECONDS = 0.25
@@ -44,13 +40,6 @@ BEFORE_ALL = -1
 """Where the record of an entry that a restore copied counts as having landed."""
 CLOCK_SLACK_MS = 60_000
 """How far two workers' clocks may differ."""
-
-
-class _Origin(NamedTuple):
-    """Of the records that the ledger topic's entries answer."""
-
-    events_id: str | None
-    is_restored: bool
 
 
 class VerdictReader:
@@ -65,7 +54,7 @@ class VerdictReader:
         self._tail = self._readers.enter_context(
             TopicReader(cluster, self._topic, "oldest" if from_start else "newest")
         )
-        self._origin: _Origin | None = None
+        self._receipts = ReceiptCheck(cluster, self._topic)
         self._seen: OrderedDict[Receipt, Record] = OrderedDict()
         self._furthest: dict[int, tuple[int, int]] = {}
         """By partition: the last record known to be decided, and its entry's offset."""
@@ -84,13 +73,13 @@ class VerdictReader:
     def verdict_of(self, receipt: Receipt, *, timeout: float = 60) -> EventEntry:
         """The record's entry, with its `verdict`, `code` and, if it is malformed, `reason`."""
         deadline = time.monotonic() + timeout
-        self._check_cluster(receipt)
+        self._receipts.check(receipt)
         if not 0 <= receipt.partition < self._topic.partitions:
             raise Unfinished(f"{self._topic.name} has no partition {receipt.partition}.")
         record = self._record_for(receipt, deadline)
         if record:
-            self._check_cluster(receipt)  # The topic may have been empty, and told nothing.
-            _check_arrival(receipt, entry_in(record))
+            self._receipts.check(receipt)  # The topic may have been empty, and told nothing.
+            check_arrival(receipt, entry_in(record))
         while record and isinstance(entry := entry_in(record), ForwardEntry):
             if landed := dict(record.headers).get(LANDED_HEADER):
                 record = self._record_for(Receipt(entry.to_partition, int(landed)), deadline)
@@ -108,22 +97,6 @@ class VerdictReader:
     @cached_property
     def _history(self) -> TopicReader:
         return self._readers.enter_context(TopicReader(self._cluster, self._topic, {0: 0}))
-
-    def _check_cluster(self, receipt: Receipt) -> None:
-        """An offset means something only with its topic's id."""
-        if self._origin is None:
-            firsts = first_records(self._cluster, self._topic)
-            notes = filter(None, notes_of(self._cluster, self._topic, LedgerNote).values())
-            noted = (_origin_from(plan_noted(note), note.source) for note in notes)
-            origins = filter(None, [*map(_origin_in, firsts.values()), *noted])
-            # A partition that the restore left empty looks as if there had been none.
-            self._origin = max(origins, key=lambda each: each.is_restored, default=None)
-        if self._origin is None:
-            return
-        if receipt.topic_id is None and self._origin.is_restored:
-            raise _of_another_cluster(receipt, "has no topic_id, so after a restore it may be")
-        if receipt.topic_id not in (None, self._origin.events_id):
-            raise _of_another_cluster(receipt, "is")
 
     def _record_for(self, receipt: Receipt, deadline: float) -> Record | None:
         self._follow(receipt, min(deadline, time.monotonic() + USUAL_WAIT_SECONDS))
@@ -238,30 +211,3 @@ class VerdictReader:
         here = landed, record.offset
         self._furthest[partition] = max(here, self._furthest.get(partition, here))
         return landed
-
-
-def _origin_in(first: Record) -> _Origin | None:
-    source = None
-    with suppress(Tampered):  # A stranger's record matters only on the receipt's own partition.
-        source = genesis.source if isinstance(genesis := entry_in(first), GenesisEntry) else None
-    return _origin_from(plan_in(first), source)
-
-
-def _origin_from(plan: RestorePlan | None, source: SourcePartition | None) -> _Origin | None:
-    began = plan or source
-    return _Origin(began.topic_ids.get("events"), is_restored=plan is not None) if began else None
-
-
-def _check_arrival(receipt: Receipt, entry: Entry) -> None:
-    """Clients that outlive their cluster may still give its id to what the next one stores."""
-    arrived_ms = landing.arrived_ms if (landing := landing_of(entry)) else NO_TIMESTAMP
-    if arrived_ms != NO_TIMESTAMP and receipt.arrived_ms not in (None, arrived_ms):
-        raise _of_another_cluster(receipt, "is")
-
-
-def _of_another_cluster(receipt: Receipt, is_: str) -> Unsafe:
-    return Unsafe(
-        f"The receipt for offset {receipt.offset} of partition {receipt.partition} {is_} from "
-        "another cluster or prefix than this reader's. Publish the event again, unchanged, with a "
-        "new Publisher, and ask a new VerdictReader."
-    )

@@ -55,7 +55,8 @@ class Studio:
         )
         usual = "--database", self._database, "--journal", self.journal
         usual += "--key", key_file(self.site.folder, who), *self.site.source
-        env = os.environ | {"PYTHONPATH": str(ROOT / "examples" / "wallet")}
+        folders = str(ROOT / "examples" / "wallet"), os.environ.get("PYTHONPATH")
+        env = os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, folders))}
         return self._start(sys.executable, *program, *usual, *options, env=env)
 
     def killed(self, *dies, options=()):

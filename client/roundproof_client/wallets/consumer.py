@@ -4,36 +4,22 @@ import logging
 import time
 from collections import deque
 from collections.abc import Generator, Iterable, Iterator
-from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import Self
 
-from pydantic import ValidationError
-
-from roundproof_client.connection.clients import PATIENCE_SECONDS, partition_of
+from roundproof_client.connection.clients import PATIENCE_SECONDS
 from roundproof_client.connection.cluster import Cluster
-from roundproof_client.reader import Record, TopicReader, Trimmed, first_records
-from roundproof_client.restored.headers import restored_topic_in
-from roundproof_client.topics import Topic, find_topics
-from roundproof_client.trimmed.formats import WalletNote
-from roundproof_client.trimmed.notes import notes_of, trimmed_away
+from roundproof_client.reader import Record, TopicReader, Trimmed
+from roundproof_client.topics import find_topics
 from roundproof_client.wallets.archive_gate import ArchiveGate
+from roundproof_client.wallets.place import Due, Place
 from roundproof_client.wallets.positions import (
-    Marks,
     WalletPosition,
-    carry_over,
-    is_exported,
-    is_marked,
-    stream_of,
 )
-from roundproof_client.wallets.trims import check_applied, was_last_before_the_cut
-from roundproof_schemas.display import printable
-from roundproof_schemas.errors import Unfinished, Unsafe
-from roundproof_schemas.wallet import Instruction
+from roundproof_schemas.errors import Unfinished
 
 _alarms = logging.getLogger("roundproof.alarm")
-Due = tuple[Instruction, WalletPosition]
 
 
 class WalletConsumer:
@@ -54,33 +40,13 @@ class WalletConsumer:
         positions: Iterable[WalletPosition] = (),
         after_archive: str | PathLike[str] | None = None,
     ) -> None:
-        self._cluster = cluster = Cluster.at(kafka, prefix)
-        self._restored_to: bytes | None = None
-        self._operator = operator
+        cluster = Cluster.at(kafka, prefix)
+        (topic,) = find_topics(cluster, cluster.wallet)
         self._gate = None if after_archive is None else ArchiveGate(Path(after_archive), operator)
-        self._latest = {
-            (each.pit, each.operator): each
-            for each in sorted(positions, key=lambda each: each.seq)
-            if operator in (None, each.operator)
-        }
-        exported = {stream: each for stream, each in self._latest.items() if is_exported(each)}
-        self._latest = {key: each for key, each in self._latest.items() if key not in exported}
-        (self._topic,) = find_topics(cluster, cluster.wallet)
-        self._marks = Marks(self._topic)
-        self._new_reader = partial(
-            TopicReader, cluster, self._topic, dict.fromkeys(range(self._topic.partitions), 0)
-        )
-        self._assumes_no_restore = bool(self._latest) and not (
-            any(map(is_marked, self._latest.values())) or self._is_restored()
-        )
-        self._to_carry_over = [] if self._assumes_no_restore else self._take_out_others_positions()
-        self._anchors = self._furthest_positions()
-        self._latest |= exported
-        self._is_past_trims = False
+        self._place = Place(cluster, topic, operator, positions)
+        self._is_placed = False
         self._fetched: deque[Record] = deque()
-        self._reader = self._new_reader()
-        for anchor in self._anchors.values():
-            self._reader.seek(anchor.partition, anchor.offset)
+        self._reader = TopicReader(cluster, topic, self._place.starts())
 
     def __enter__(self) -> Self:
         return self
@@ -103,7 +69,7 @@ class WalletConsumer:
             try:
                 self._fetched.extend(self._reader.poll(seconds))
             except Trimmed:
-                self._is_past_trims = False
+                self._is_placed = False
                 self._find_place()
         return self._take(seconds)
 
@@ -111,8 +77,7 @@ class WalletConsumer:
         """All that is committed so far. Raises `Unfinished` if the archive keeps it waiting."""
         while not (yield from self._until_now()):
             pass
-        for anchor in self._anchors.values():
-            raise _foreign(anchor, self._topic)
+        self._place.check_all_met()
 
     def _until_now(self) -> Generator[Due, None, bool]:
         """False if a trim has overtaken it."""
@@ -125,80 +90,16 @@ class WalletConsumer:
                 resume |= {record.partition: record.offset + 1 for record in records}
                 yield from self._take_all()
         except Trimmed:
-            self._is_past_trims = False
+            self._is_placed = False
         finally:
             for partition, offset in resume.items():  # The reader may have fetched beyond "now".
                 self._reader.seek(partition, offset)
-        return self._is_past_trims
+        return self._is_placed
 
     def _find_place(self) -> None:
-        if not self._is_past_trims:
-            self._pass_trims()
-            self._is_past_trims = True
-
-    def _pass_trims(self) -> None:
-        """A note stands in for the deleted records, so it is checked as they would have been."""
-        overtaken = self._reader.overtaken()
-        found = notes_of(self._cluster, self._topic, WalletNote)
-        notes = {at: note for at, note in found.items() if note}
-        for partition in sorted(overtaken.keys() - notes.keys()):
-            raise trimmed_away(self._cluster, self._topic, partition)
-        if any(note.is_restored for note in notes.values()):
-            self._check_topic(self._topic.id.encode())
-        self._carry_over(notes)
-        positions = self._reader.positions()
-        behind = {at: note for at, note in notes.items() if positions[at] <= note.cut}
-        behind = {at: note for at, note in behind.items() if not self._is_anchored(at, note.cut)}
-        check_applied(self._topic, behind, self._latest, self._operator)
-        for partition, note in behind.items():
-            anchor = self._anchors.get(partition)
-            if anchor and not was_last_before_the_cut(anchor, note):
-                raise _foreign(anchor, self._topic)
-            self._anchors.pop(partition, None)
-            self._reader.seek(partition, note.cut)
-
-    def _is_anchored(self, partition: int, cut: int) -> bool:
-        return partition in self._anchors and self._anchors[partition].offset >= cut
-
-    def _take_out_others_positions(self) -> list[WalletPosition]:
-        """On a restored topic, those of other clusters. The rest lose their marks."""
-        given = list(self._latest.values())
-        own = filter(None, map(self._marks.own, given))
-        self._latest = {(each.pit, each.operator): each for each in own}
-        return [each for each in given if (each.pit, each.operator) not in self._latest]
-
-    def _is_restored(self) -> bool:
-        firsts = first_records(self._cluster, self._topic)
-        notes = filter(None, notes_of(self._cluster, self._topic, WalletNote).values())
-        is_shown = any(restored_topic_in(each.headers) for each in firsts.values())
-        return is_shown or any(note.is_restored for note in notes)
-
-    def _carry_over(self, notes: dict[int, WalletNote]) -> None:
-        """A wallet that has gone past a partition's copies has been through this before."""
-        if not self._to_carry_over:
-            return
-        unseen = []
-        for old in self._to_carry_over:
-            if (home := partition_of(old.pit, self._topic.partitions)) in self._anchors:
-                self._latest[old.pit, old.operator] = old._replace(partition=home, offset=-1)
-            else:
-                unseen.append(old)
-        with self._new_reader() as reader:
-            positions, starts = carry_over(reader, self._topic, unseen, self._operator, notes)
-        self._latest |= {(each.pit, each.operator): each for each in positions}
-        for partition, offset in starts.items():
-            self._reader.seek(partition, offset)
-        self._to_carry_over = []
-
-    def _furthest_positions(self) -> dict[int, WalletPosition]:
-        """Each partition is read again from its last applied record, to see that it is there."""
-        furthest = {}
-        for position in sorted(self._latest.values(), key=lambda each: each.offset):
-            if not 0 <= position.partition < self._topic.partitions or position.offset < 0:
-                raise _foreign(position, self._topic)
-            if self._operator is not None or position.all_operators:
-                furthest[position.partition] = position
-        return furthest
+        if not self._is_placed:
+            self._place.move(self._reader)
+            self._is_placed = True
 
     def _take_all(self) -> Iterator[Due]:
         yield from self._take(PATIENCE_SECONDS)
@@ -208,14 +109,12 @@ class WalletConsumer:
     def _take(self, patience: float) -> Iterator[Due]:
         while self._fetched:
             record = self._fetched[0]
-            due = self._judge(record)
+            due = self._place.judge(record)
             if due and not self._is_archived(record, patience):
                 return
             self._fetched.popleft()  # Only now, so that a record that raises is never passed.
             if due:
-                instruction, position = due
-                self._latest[position.pit, position.operator] = position
-                yield instruction, self._marks.marked(position, record)
+                yield self._place.advance(due, record)
 
     def _is_archived(self, record: Record, patience: float) -> bool:
         gate = self._gate
@@ -229,63 +128,3 @@ class WalletConsumer:
                 return False
             time.sleep(max(0, min(gate.retry_seconds, deadline - time.monotonic())))
         return True
-
-    def _check_topic(self, restored_to: bytes | None) -> None:
-        """Kafka lets a reader go on, at its old offset, in a new topic of the same name."""
-        if find_topics(self._cluster, self._topic.name)[0].id != self._topic.id:
-            raise Unsafe(
-                f"{self._topic.name} was made again while it was being read. Open a new "
-                "WalletConsumer with the wallet's stored positions."
-            )
-        if restored_to and self._assumes_no_restore:  # It was empty then, and told nothing.
-            raise Unsafe(
-                f"{self._topic.name} has been restored, and the wallet's positions are from before "
-                "that. Open a new WalletConsumer with them, to check how far the restore reached."
-            )
-        self._restored_to = restored_to
-
-    def _judge(self, record: Record) -> Due | None:
-        if (restored_to := restored_topic_in(record.headers)) != self._restored_to:
-            self._check_topic(restored_to)
-        instruction = _instruction_in(record, self._topic)
-        stream = instruction.pit, instruction.operator
-        place = record.partition, record.offset
-        position = WalletPosition(*stream, instruction.seq, *place, self._operator is None)
-        if anchor := self._anchors.get(record.partition):
-            is_its_kind = bool(restored_to) != self._assumes_no_restore
-            if position._replace(all_operators=anchor.all_operators) != anchor or not is_its_kind:
-                raise _foreign(anchor, self._topic)
-            del self._anchors[record.partition]
-        if self._operator not in (None, instruction.operator):
-            return None
-        latest = self._latest.get(stream)
-        if latest and position.seq <= latest.seq and position.offset <= latest.offset:
-            return None
-        expected = latest.seq + 1 if latest else 1
-        if position.seq != expected:
-            raise Unsafe(
-                f"{stream_of(position)} needs seq {expected} next, but offset {record.offset} of "
-                f"partition {record.partition} holds seq {position.seq}; compare the wallet with "
-                "`roundproof export wallet` before going on."
-            )
-        return instruction, position
-
-
-def _instruction_in(record: Record, topic: Topic) -> Instruction:
-    try:
-        return Instruction.model_validate_json(record.value, strict=True)
-    except ValidationError as error:
-        first = error.errors()[0]
-        cause = ": ".join([*map(str, first["loc"]), first["msg"]])
-        raise Unsafe(
-            f"Offset {record.offset} of partition {record.partition} of {topic.name} is not an "
-            f"instruction ({printable(cause)}); only workers may write to that topic."
-        ) from None
-
-
-def _foreign(position: WalletPosition, topic: Topic) -> Unsafe:
-    return Unsafe(
-        f"{stream_of(position)} was applied up to seq {position.seq}, which {topic.name} does "
-        f"not hold at offset {position.offset} of partition {position.partition}; check that the "
-        "positions came from this cluster and prefix."
-    )

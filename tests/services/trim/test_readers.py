@@ -65,7 +65,7 @@ def test_no_reader_of_whole_ledgers_takes_it_for_whole(trimming, site, by_hand):
         trimming.seal_and_trim("--wallet")
     trimming.go_on(played(1, pit=NEIGHBOUR))
     signing = "checkpoint", "--pit", "main", "--key", trimming.key
-    evidence = "evidence", "r1", "--key", trimming.key, "--out", site.folder / "evidence"
+    evidence = "evidence", "r1", "--out", site.folder / "evidence"
     books = site.folder / "book.csv"
     books.write_text("ID,Player,Currency,Amount\nd1,ann,USD,-10.00\n")
     reconciling = "reconcile", books, "--operator", "acme"
@@ -115,8 +115,8 @@ def test_a_live_pit_has_old_rules_and_open_rounds_whenever_it_started(trimming, 
         game.void()
         trimming.go_on(game)
         for pit in (asleep, before):
-            assert pit.round("early").players[-1].player == "ann"
-            assert pit.round("stuck").status == "void"
+            assert pit.round("early").players[0].player == "ann"
+            assert pit.round("stuck").status == "voided"
 
 
 def test_verdicts_status_and_the_jackpot_carry_on(trimming, site):
