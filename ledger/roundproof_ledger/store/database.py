@@ -23,7 +23,7 @@ from roundproof_schemas.errors import BadInput, RoundproofError, Tampered, Unfin
 APPLICATION_ID = int.from_bytes(b"RPLG")
 FILE_VERSION = 1
 PAGE_BYTES = 16_384
-QUICKLY_COPIED_PAGES = 2048
+QUICKLY_COPIED_PAGES = 4096
 LOCK_SECONDS = 2
 ROWS_PER_INSERT = 100
 
@@ -120,13 +120,13 @@ def is_being_written(path: Path) -> bool:
 
 
 def give_back_space(connection: sqlite3.Connection) -> None:
-    """Between transactions. It copies all that is left, and SQLite would reuse the free pages."""
+    """Between transactions. It copies what is left: the more that is, the more it must free."""
     free, pages = (
         connection.execute(f"PRAGMA {name}").fetchone()[0]
         for name in ("freelist_count", "page_count")
     )
     left = pages - free
-    if free > (left // 4 if left <= QUICKLY_COPIED_PAGES else left * 16):
+    if free > left * max(0.25, left / QUICKLY_COPIED_PAGES):
         with suppress(sqlite3.OperationalError):  # There may be no room for the copy.
             connection.execute("VACUUM")
     connection.executescript(
