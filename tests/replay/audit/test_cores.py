@@ -6,12 +6,14 @@ import shutil
 
 import pytest
 
+from roundproof_ledger.store.hour_filing import HourFiler
 from tests.support.arrivals import with_arrivals
 from tests.support.cases import settled
 from tests.support.commands import run
 from tests.support.forged_volumes import changed, file_of, lines_of, overpaid
 from tests.support.forgery import execute, sealed
 from tests.support.play import Game
+from tests.support.volumes import rough_night
 
 
 def audit(place):
@@ -97,4 +99,16 @@ def test_notices_are_counted_across_stretches(tmp_path, in_stretches):
     joined = in_stretches()
     assert audit(ledger) == alone
     assert "So do" in alone["notices"][0]["notice"]
+    assert joined == [True] * len(joined) != []
+
+
+def test_a_file_whose_hours_are_filed_only_in_part(tmp_path, in_stretches):
+    """As when release 1 has appended to it."""
+    events = rough_night(60)
+    ledger = settled(tmp_path, events[:900])
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(HourFiler, "take", lambda *_: None)
+        settled(tmp_path, events)
+    joined = in_stretches()
+    assert audit(ledger)["verdict"] == "verified"
     assert joined == [True] * len(joined) != []
