@@ -1,10 +1,18 @@
 """The console on an archive that a real archiver is writing, from a real broker and worker."""
 
+import html
+import re
+import shlex
 import signal
+import string
 
 from playwright.sync_api import expect
 
+from roundproof_ledger.store.older_searches import let_go_of
+from roundproof_ledger.store.store import Store
+from roundproof_replay.wording import Words
 from roundproof_sandbox.processes import spawn, stop
+from tests.kafka.test_sealing import Archiving
 from tests.support.cases import as_bytes
 from tests.support.commands import COMMAND, run, wait_for
 from tests.support.play import Game
@@ -48,5 +56,50 @@ def test_from_an_event_on_kafka_to_an_open_page_and_its_evidence(site, serve, pa
         evidence = console.get("/evidence?round=r1&operator=acme&player=ann")
         (tmp_path / "evidence.json").write_text(evidence.text)
         run("verify", tmp_path / "evidence.json", *trust)
+    finally:
+        stop(archiver)
+
+
+def test_open_pages_follow_an_archiver_that_seals_and_lets_go(site, serve, page):
+    game, archiving = Game(), Archiving(site, site.folder / "volumes")
+    left_open = Words()("anomaly_title.round_left_open")
+
+    def publish():
+        site.publish(as_bytes(game.events[len(site.events) :]))
+
+    def has_let_go():
+        with Store.reading(archiving.ledger) as store:
+            return let_go_of(store, "main") == store.size_of("main") > len(game.events)
+
+    game.open("stuck")
+    game.ante()
+    game.play("8h Td", round="r1", progressive=100)
+    publish()
+    site.start()
+    archiver = archiving.follow("--volume-seconds", 1)
+    try:
+        wait_for(lambda: "and following" in archiving.log.read_text() and has_let_go(), "a volume")
+        for number, ledger in enumerate((archiving.ledger, archiving.location), 2):
+            console = serve("console", "--ledger", ledger, "--trust", archiving.verifier)
+            page.goto(f"{console.url}/?zone=UTC")
+            game.play("8h Td", round=f"r{number}", progressive=100)
+            publish()
+            expect(page.locator("#wins")).to_contain_text(f"r{number}")
+            wait_for(has_let_go, "the next volume")
+            expect(page.locator("#alarms")).to_contain_text(left_open)
+            expect(page.locator("#damage")).to_have_text("")
+            assert ("sealed volumes" in page.locator("#freshness").inner_text()) == (number == 3)
+            assert console.get("/api/v1/pits/main/rounds/r1").status == 200
+        link = page.locator("#alarms").get_by_role("link", name=left_open)
+        alarms = html.unescape(console.get(link.get_attribute("href")).text)
+        (rounds := site.folder / "rounds.jsonl").write_text(
+            console.get(re.search(r'href="(/alarms/rounds[^"]*)', alarms)[1]).text
+        )
+        command = string.Template(re.search("<code>(roundproof void.*?)</code>", alarms)[1])
+        values = {"CASE": "c", "REASON": "stuck", "APPROVER": "lee", "REQUESTER": "kim"}
+        words = shlex.split(command.substitute(values, BROKERS=site.cluster.kafka))
+        assert str(archiving.location) in words
+        run("void", "--rounds", rounds, *words[4:], "--prefix", site.cluster.prefix, "--yes")
+        expect(page.locator("#alarms")).not_to_contain_text(left_open)
     finally:
         stop(archiver)

@@ -62,7 +62,7 @@ def test_only_the_days_that_an_alarm_can_last_are_read_and_only_once(year, store
     year.skipped_minutes += 29 * 24 * 60
     year.play_rounds(25, seats=1, table="new")
     year.play_rounds(1, seats=1, table="T8")
-    year.skipped_minutes += 10**8  # One wrong date moves nothing.
+    year.skipped_minutes += 10**7  # One wrong date moves nothing.
     year.play_rounds(1, seats=1, table="odd")
     ledger = year.as_a(form)
     store.forget()

@@ -8,6 +8,7 @@ import pytest
 
 from roundproof_analysis.controls.holds import HoldView
 from roundproof_analysis.reports import NAMES
+from roundproof_ledger.volumes.volumes import Volumes
 from roundproof_services.console import responder
 from roundproof_services.console.opening import patience
 from roundproof_services.console.routes import ROUTES
@@ -162,6 +163,23 @@ def test_evidence_from_a_location_verifies_in_release_1(tmp_path):
     for older in [], ["--checkpoint", note]:
         run("evidence", "r1", "--ledger", night.location, "--out", out, *older)
         run_process("verify", out, "--trust", night.verifier, env=release_1, cwd=tmp_path)
+
+
+def test_a_round_costs_a_few_small_reads_of_a_long_history(tmp_path, store):
+    events = run("simulate", "--rounds", 700, "--pits", 1).raw.splitlines()
+    night = Signed(tmp_path, events, entries=1700)
+    runs = len(Volumes.at(night.location).latest("pit-1").manifest.runs)
+    whole = sum(file.stat().st_size for file in night.files())
+    for command in (
+        ["replay", "s1-r100", "--trust", night.verifier],
+        ["evidence", "s1-r100", "--out", tmp_path / "evidence.json"],
+        ["find", "--debit", "s1-r100-d1"],
+    ):
+        store.forget()
+        run(*command, "--ledger", night.location)
+        assert len(store.requests) <= 14 + 4 * runs
+        assert sum(name.endswith(".zst") for name in store.requests) <= 4
+        assert store.fetched_bytes < whole / 15
 
 
 def test_a_bucket(tmp_path, bucket):

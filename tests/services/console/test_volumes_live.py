@@ -24,6 +24,7 @@ from tests.services.console.shelves import Signed, answer_of
 from tests.support.cases import settled
 from tests.support.commands import run, wait_for
 from tests.support.controls import key_file
+from tests.support.pages import check_everywhere
 from tests.support.play import Game
 from tests.support.volumes import Keyed
 
@@ -157,6 +158,7 @@ def test_without_its_store_an_archive_shows_what_it_holds(night, store, monkeypa
                     ("/search?q=r14", 200, "only_recent"),
                     ("/player?operator=acme&player=ann", 503, "store_away"),
                     ("/?", 200, "store_away"),
+                    ("/jackpot?pit=main&range=day", 200, "store_away"),
                 ):
                     text = text_of(site, f"{path}&lang={language}", viewer, status)
                     assert say(f"problem.{phrase}") in text
@@ -227,6 +229,25 @@ def test_a_location_of_another_key_never_verifies(night):
     assert "not a key that --trust gives" in run(*replay, night.verifier, status=3).out
     with serving(night.location, night.verifier) as site:
         assert site.get(f"{API}/rounds/r1", **STUDIO).json["error"] == "not_verified"
+
+
+def test_the_bar_and_a_bad_volume_are_fit_for_every_screen(night, serve, page, axe):
+    night.files(".zst")[1].unlink()
+    console = serve("console", "--ledger", night.location)
+    wait_for(lambda: "volume file" in console.get("/alarms").text, "the alarm")
+    for path in "/", "/alarms":
+        check_everywhere(
+            page,
+            console.url + path,
+            axe,
+            data=(
+                str(night.files(".zst")[0].parent),
+                "jsonl.zst",
+                "main",
+                "acme/ann",
+                "audit.example",
+            ),
+        )
 
 
 def test_the_commands_of_a_hold_work_from_a_location(tmp_path, monkeypatch):

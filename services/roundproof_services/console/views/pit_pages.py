@@ -20,7 +20,8 @@ RANGES = {"hour": 1, "day": 24, "week": 7 * 24, "month": 30 * 24, "all": None}
 def jackpot(visit: Visit) -> Page:
     pit = visit.ledger.pit(visit.text("pit"))
     chosen, period = _range(visit, pit.jackpot)
-    moves, older = _movements(visit, pit.jackpot, period)
+    listed = period and visit.unless_damaged(partial(_movements, visit, pit.jackpot, period))
+    moves, older = listed or (None, None)
     meter = visit.unless_damaged(pit.meter)
     values = {
         "pit": pit.name,
@@ -29,7 +30,8 @@ def jackpot(visit: Visit) -> Page:
         "unit": (meter["currency"], meter["decimals"]) if meter else _unit(visit, pit),
         "ranges": list(RANGES),
         "chosen": chosen,
-        "chart": visit.unless_damaged(lambda: pit.jackpot.chart(period, with_marks=True)),
+        "chart": period
+        and visit.unless_damaged(partial(pit.jackpot.chart, period, with_marks=True)),
         "moves": moves,
         "older": older,
     }
@@ -58,13 +60,14 @@ def _unit(visit: Visit, pit: VisiblePit) -> tuple[str, int] | None:
     return (rules.base_currency, rules.currencies[rules.base_currency].decimals) if rules else None
 
 
-def _range(visit: Visit, jackpot: VisibleJackpot) -> tuple[str | None, Period]:
+def _range(visit: Visit, jackpot: VisibleJackpot) -> tuple[str | None, Period | None]:
     """Dates that were typed come before a range that was chosen."""
     chosen, period = visit.fields.choice("range", RANGES) or "all", visit.fields.period()
     if period.is_bounded:
         return None, period
-    hours = RANGES[chosen]
-    return chosen, jackpot.last(timedelta(hours=hours)) if hours else period
+    if not (hours := RANGES[chosen]):
+        return chosen, period
+    return chosen, visit.unless_damaged(partial(jackpot.last, timedelta(hours=hours)))
 
 
 def _movements(
