@@ -16,6 +16,8 @@ from roundproof_ledger.volumes.tables import TOP, Row, State, merged, tag_of
 from roundproof_ledger.volumes.volumes import Volumes
 
 MAX_BLOCKS_PER_READ = 64
+MAX_STRETCHES_KEPT = 100
+"""The pages of a wider search would only push the others out of memory."""
 
 
 class _BlockRow(NamedTuple):
@@ -135,8 +137,9 @@ class PitVolumes:
 
     def rows_within(self, stretches: Sequence[tuple[Row, Row]]) -> Iterator[Row]:
         """In no order, for a table whose rows are never replaced. See `scan_many`."""
+        page = self._page if len(stretches) <= MAX_STRETCHES_KEPT else self._passing_page
         for run in self.manifest.runs:
-            yield from scan_many(partial(self._page, run.volume), run.root, stretches)
+            yield from scan_many(partial(page, run.volume), run.root, stretches)
 
     def pinned(self) -> Iterator[tuple[int, bytes]]:
         """Beside the standing entries, all that a writer needs in order to take new events."""
@@ -181,6 +184,13 @@ class PitVolumes:
         return page or self.volumes.part(
             self._name(volume, names.INDEX), span.offset, span.length, span.sha256, page_in
         )
+
+    def _passing_page(self, volume: int, span: Span) -> Page:
+        name = self._name(volume, names.INDEX)
+        frame = self.volumes.location.read(name, span.offset, span.length)
+        self.volumes.check(name, frame, span.length, span.sha256)
+        with self.volumes.unpacking(name):
+            return page_in(frame)
 
     def _check_count(self, block: _BlockRow, lines: list[bytes]) -> None:
         if len(lines) != block.lines:
