@@ -30,14 +30,15 @@ def entry_in(record: Record) -> Entry:
 
 
 class Behind(Unsafe):
-    """A partition starts after entries that a copy lacks. The message says why volumes are no help.
+    """A partition starts after entries that a copy lacks. `reason` says why volumes are no help.
 
     Whoever knows the cluster adds what is missing, and where it is.
     """
 
     def __init__(self, partition: int, reason: str = "") -> None:
-        super().__init__(reason)
+        super().__init__(f"Ledger partition {partition} starts beyond this copy of it. {reason}")
         self.partition = partition
+        self.reason = reason
 
 
 class Follower:
@@ -55,6 +56,8 @@ class Follower:
         self._partition = partition
         self.last = store.positions().get(partition)
         self.start = self.last.offset if self.last else 0
+        if type(self.start) is not int or self.start < 0:  # Release 1's files have no checksums.
+            raise DamagedIndex("positions")
         self._is_compared = self.last is None
 
     def reaches(self, topic_id: str, log_start: int) -> bool:

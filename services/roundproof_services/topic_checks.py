@@ -26,4 +26,4 @@ def is_still_there(cluster: Cluster, topic: Topic, *, may_grow: bool = False) ->
 
 def what_is_missing(cluster: Cluster, behind: Behind) -> Unsafe:
     (topic,) = find_topics(cluster, cluster.ledger)
-    return Unsafe(f"{trimmed_away(cluster, topic, behind.partition)} {behind}".strip())
+    return Unsafe(f"{trimmed_away(cluster, topic, behind.partition)} {behind.reason}".strip())

@@ -135,7 +135,7 @@ def test_a_directory_from_another_cluster_is_refused_and_one_from_a_newer_versio
         other.start("copied")
         other.judge()
     file = tmp_path / "a" / f"partition-{HOME}.ledger"
-    execute(file, "PRAGMA user_version = 2")
+    execute(file, "PRAGMA user_version = 3")
     assert "upgrade it" in played.start().refusal()
 
 
