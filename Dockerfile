@@ -1,6 +1,6 @@
 FROM python:3.13.1-slim-bookworm AS build
 COPY . /source
-RUN python -m venv /opt/roundproof && /opt/roundproof/bin/pip install --no-cache-dir /source
+RUN python -m venv /opt/roundproof && /opt/roundproof/bin/pip install --no-cache-dir '/source[s3]'
 
 FROM python:3.13.1-slim-bookworm
 COPY --from=build /opt/roundproof /opt/roundproof
