@@ -58,21 +58,25 @@ def thin_worker(data: Data) -> None:
     counts = data.scaled(1_000_000), data.scaled(100_000)
     sites = [Topics(data, data.events(count)) for count in counts]
     rounds = [data.events(count).read_bytes().count(b'"round_opened"') for count in counts]
-    kept = []
-    for topics in sites:
-        with topics.running(topics.worker() + _trusting(topics)):
-            topics.wait_until_done()
-            whole = bytes_in(folder := topics.folder / "worker")
-            _seal(topics)
-            wait_for(lambda: not unsealed_in(folder) and bytes_in(folder) < whole / 4)  # noqa: B023
-            time.sleep(3)
-            kept.append(bytes_in(folder))
+    kept = list(map(_bytes_kept, sites))
     report("a worker's disk: kB", [kept[0] / 1000], ",.0f")
     report("a worker's disk at a tenth of the history: kB", [kept[1] / 1000], ",.0f")
     report("bytes for each further round", [(kept[0] - kept[1]) / (rounds[0] - rounds[1])], ".0f")
     large, small = in_turns(data.times, *(partial(_seconds_to_start, topics) for topics in sites))
     report("a new worker: seconds until every partition settles", large)
     report_ratio("a new worker's start", large, small)
+
+
+def _bytes_kept(topics: Topics) -> int:
+    """By a worker that settles all of it, once that is sealed."""
+    folder = topics.folder / "worker"
+    with topics.running(topics.worker() + _trusting(topics)):
+        topics.wait_until_done()
+        _seal(topics)
+        wait_for(lambda: not unsealed_in(folder), 0.5)
+    with topics.running(topics.worker() + _trusting(topics), "is settling", PARTITIONS):
+        time.sleep(3)  # A start spares the rest between two shrinks.
+        return bytes_in(folder)
 
 
 def _seconds_to_start(topics: Topics) -> float:
