@@ -163,11 +163,11 @@ def test_damage_to_a_rivals_entries_tells_nothing_of_them(tmp_path):
 
 
 def test_only_the_limit_reads_the_file():
-    """`alarms` and `main` do too, and neither answers a request."""
+    """`alarms`, `opening` and `main` do too, and none of them answers a request."""
     root = Path(console.__file__).parent
     readers = re.compile(r"roundproof_ledger\.(store|sources|pit_state)|roundproof_replay\.rounds")
     for path in root.rglob("*.py"):
-        if path.parent.name not in ("visible", "alarms") and path.name != "main.py":
+        if path.parent.name not in ("visible", "alarms", "opening") and path.name != "main.py":
             for node in ast.walk(ast.parse(path.read_text("utf-8"))):
                 if isinstance(node, ast.Import | ast.ImportFrom):
                     assert not readers.search(ast.unparse(node)), path

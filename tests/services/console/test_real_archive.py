@@ -82,7 +82,7 @@ def test_open_pages_follow_an_archiver_that_seals_and_lets_go(site, serve, page)
         for number, ledger in enumerate((archiving.ledger, archiving.location), 2):
             console = serve("console", "--ledger", ledger, "--trust", archiving.verifier)
             page.goto(f"{console.url}/?zone=UTC")
-            game.play("8h Td", round=f"r{number}", progressive=100)
+            game.play("Ah Ad", "As Kd Ks 2c 7h", "Qc 3d", round=f"r{number}", progressive=100)
             publish()
             expect(page.locator("#wins")).to_contain_text(f"r{number}")
             wait_for(has_let_go, "the next volume")

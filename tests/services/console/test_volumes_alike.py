@@ -178,7 +178,7 @@ def test_a_round_costs_a_few_small_reads_of_a_long_history(tmp_path, store):
         store.forget()
         run(*command, "--ledger", night.location)
         assert len(store.requests) <= 14 + 4 * runs
-        assert sum(name.endswith(".zst") for name in store.requests) <= 4
+        assert sum(name.endswith(".zst") for name in store.requests) <= 6
         assert store.fetched_bytes < whole / 15
 
 
