@@ -178,7 +178,7 @@ def _catch_up(archive: Archive, reader: TopicReader, every: float, progress: Pro
     for partition, end in reader.ends().items():
         archive.followers[partition].check_length(end)
     committed_at = time.monotonic()
-    for records in reader.until_now():
+    for records in reader.catch_up():
         archive.take(records)
         progress(len(records))
         if time.monotonic() - committed_at > every:

@@ -108,7 +108,7 @@ def _topic_as_it_grows(cluster: Cluster, heartbeat: Heartbeat) -> Iterator[Store
     starts = dict.fromkeys(range(topic.partitions), 0)
     with Store.scratch() as store, TopicReader(cluster, topic, starts) as reader:
         followers = [Follower(store, partition) for partition in starts]
-        for records in reader.until_now():
+        for records in reader.catch_up():
             _copy(followers, records)
             store.save()
             heartbeat.beat()
