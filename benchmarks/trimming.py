@@ -3,6 +3,7 @@
 from benchmarks.cluster import Topics
 from benchmarks.data import Data
 from benchmarks.measuring import ROUNDPROOF, cost_of, report, report_ratio
+from roundproof_ledger.proofs.keys import Signer
 
 
 def trim(data: Data) -> None:
@@ -14,10 +15,10 @@ def trim(data: Data) -> None:
         with topics.running(topics.worker()):
             topics.wait_until_done()
         key, volumes = topics.folder / "audit.key", ("--volumes", topics.folder / "volumes")
-        cost_of(*ROUNDPROOF, "keygen", "--name", "bench", "--out", key)
+        verifier = Signer.create("bench", key).verifier
         sealing = "--ledger", topics.folder / "archive", "--key", key, *volumes
         archives.append(cost_of(*ROUNDPROOF, "archive", *topics.source, *sealing))
-        trimming = *volumes, "--trust", f"{key}.pub", "--keep", "0s", "--wallet"
+        trimming = *volumes, "--trust", verifier, "--keep", "0s", "--wallet"
         trims.append(cost_of(*ROUNDPROOF, "trim", *topics.source, *trimming))
     report("trim: events per second of CPU time", [count / each.cpu for each in trims], ",.0f")
     report("trim: peak MB", [each.megabytes for each in trims], ".0f")

@@ -7,7 +7,7 @@ import pytest
 from kafka import KafkaAdminClient, TopicPartition
 
 from roundproof_client import copy_and_tail
-from tests.kafka.test_sealing import Archiving
+from tests.support.archiving import Archiving
 from tests.support.cases import as_bytes, settled
 from tests.support.commands import run
 from tests.support.controls import ORIGIN, Controlled, key, key_file

@@ -1,7 +1,7 @@
 """The audit of volumes that a real archiver sealed, with their watermarks."""
 
 from roundproof_ledger.volumes.documents import Watermark, opened
-from tests.kafka.test_sealing import Archiving
+from tests.support.archiving import Archiving
 from tests.support.cases import simulated
 from tests.support.commands import run
 from tests.support.forged_volumes import sign_again

@@ -5,7 +5,7 @@ from kafka import TopicPartition
 from roundproof import LivePit, Publisher, VerdictReader, WalletConsumer
 from roundproof_client.connection.clients import admin, partition_of
 from roundproof_client.topics import find_topics, log_starts
-from tests.kafka.test_sealing import Archiving
+from tests.support.archiving import Archiving
 from tests.support.cases import as_bytes
 from tests.support.commands import run
 from tests.support.play import Game

@@ -12,7 +12,7 @@ from roundproof_ledger.store.older_searches import let_go_of
 from roundproof_ledger.store.store import Store
 from roundproof_replay.wording import Words
 from roundproof_sandbox.processes import spawn, stop
-from tests.kafka.test_sealing import Archiving
+from tests.support.archiving import Archiving
 from tests.support.cases import as_bytes
 from tests.support.commands import COMMAND, run, wait_for
 from tests.support.play import Game
