@@ -34,14 +34,18 @@ class Location(Protocol):
         """The file appears whole or not at all. False if there is one already, which stays."""
 
 
+def is_bucket(place: Path | str) -> bool:
+    return str(place).startswith(_S3)
+
+
 def is_location(place: Path | str) -> bool:
-    return str(place).startswith(_S3) or Path(place, PITS).is_dir()
+    return is_bucket(place) or Path(place, PITS).is_dir()
 
 
 def location_at(place: Path | str) -> Location:
     """Nothing is read or made yet."""
     text = str(place)
-    if text.startswith(_S3):
+    if is_bucket(text):
         from roundproof_ledger.volumes.buckets import Bucket  # Only this needs the extra.
 
         return Bucket(text.removeprefix(_S3).lstrip("/"))

@@ -2,7 +2,9 @@
 
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from itertools import chain, islice
 from typing import NamedTuple
 
 from roundproof_ledger.codec import leaf_in
@@ -16,6 +18,7 @@ from roundproof_ledger.volumes.tables import TOP, Row, State, merged, tag_of
 from roundproof_ledger.volumes.volumes import Volumes
 
 MAX_BLOCKS_PER_READ = 64
+RUNS_AT_ONCE = 16
 MAX_STRETCHES_KEPT = 100
 """The pages of a wider search would only push the others out of memory."""
 
@@ -113,8 +116,7 @@ class PitVolumes:
 
     def row(self, *key: str | int) -> Row | None:
         """The newest with this key, which starts with a table's name."""
-        found = (self._row_of(run, key) for run in reversed(self.manifest.runs))
-        return next(filter(None, found), None)
+        return next(chain.from_iterable(self._searches(key, (*key, TOP))), None)
 
     def row_beside(self, seq: int, *key: str | int) -> Row | None:
         """The same, for a row that entry `seq` gave."""
@@ -129,8 +131,7 @@ class PitVolumes:
         return self.between((*start, least), (*start, TOP))
 
     def between(self, low: Row, high: Row, *, backwards: bool = False) -> Iterator[Row]:
-        runs = [self.rows_of(run, low, high, backwards) for run in reversed(self.manifest.runs)]
-        return merged(runs, backwards=backwards)
+        return merged(self._searches(low, high, backwards), backwards=backwards)
 
     def rows_of(self, run: Run, low: Row, high: Row, backwards: bool = False) -> Iterator[Row]:
         return scan(partial(self._page, run.volume), run.root, low, high, backwards)
@@ -149,6 +150,22 @@ class PitVolumes:
     def instructions_like(self, instruction_id: str) -> list[int]:
         """The `seq` of each entry that may be this instruction."""
         return [row[-1] for row in self.rows("instructions", tag_of(instruction_id))]
+
+    def _searches(self, low: Row, high: Row, backwards: bool = False) -> Iterator[Iterator[Row]]:
+        """One for each run, newest first. A distant store is asked about many runs at once."""
+        newest, *older = self.manifest.runs[::-1]
+        yield self.rows_of(newest, low, high, backwards)
+        for at in range(0, len(older), RUNS_AT_ONCE):
+            runs = older[at : at + RUNS_AT_ONCE]
+            searches: Iterator[Iterator[Row]]
+            searches = (self.rows_of(run, low, high, backwards) for run in runs)
+            if self.volumes.is_distant and any(self._is_unread(run) for run in runs[1:]):
+                with ThreadPoolExecutor(len(runs)) as pool:
+                    searches = pool.map(_begun, searches)
+            yield from searches
+
+    def _is_unread(self, run: Run) -> bool:
+        return self.volumes.kept(run.root.sha256) is None
 
     def _row_of(self, run: Run, key: Row) -> Row | None:
         return next(self.rows_of(run, key, (*key, TOP)), None)
@@ -201,6 +218,10 @@ class PitVolumes:
 
     def _lacks(self, what: str) -> VolumeDamaged:
         return VolumeDamaged(self.url, f"has an index that does not lead to {what}")
+
+
+def _begun(rows: Iterator[Row]) -> Iterator[Row]:
+    return chain(list(islice(rows, 1)), rows)
 
 
 def _lines(frame: bytes) -> list[bytes]:

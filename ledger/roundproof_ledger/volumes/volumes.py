@@ -10,7 +10,7 @@ from typing import Any, Self, TypeVar
 from roundproof_ledger.errors import VolumeDamaged
 from roundproof_ledger.volumes import names
 from roundproof_ledger.volumes.documents import Bookmark, File, Manifest, Sealed, hash_of, opened
-from roundproof_ledger.volumes.locations import Location, location_at
+from roundproof_ledger.volumes.locations import Location, is_bucket, location_at
 
 CACHED_PARTS = 256
 """Blocks and pages, of about 200 kB each once they are unpacked."""
@@ -23,6 +23,8 @@ class Volumes:
     def __init__(self, location: Location) -> None:
         self.location = location
         self.url = location.url
+        self.is_distant = is_bucket(location.url)
+        """Then a read is mostly waiting, so reads should overlap."""
         self._parts: OrderedDict[str, Any] = OrderedDict()
         self._lock = threading.Lock()
 

@@ -4,6 +4,7 @@ import json
 import subprocess
 from collections import deque
 from functools import partial
+from threading import Barrier, current_thread, main_thread
 
 import pytest
 import zstandard
@@ -15,6 +16,9 @@ from roundproof_ledger.store.index_check import check_checksums, full_check
 from roundproof_ledger.store.spellings import Spellings
 from roundproof_ledger.store.store import Store
 from roundproof_ledger.volumes import pages
+from roundproof_ledger.volumes.locations import Directory
+from roundproof_ledger.volumes.pit_volumes import PitVolumes
+from roundproof_ledger.volumes.volumes import Volumes
 from tests.support.commands import run
 from tests.support.real_parts import program
 from tests.support.volumes import Shelved, rough_night
@@ -139,6 +143,26 @@ def test_a_file_that_has_let_go_is_small_and_passes_a_full_check(shelved, volume
     with Store.reading(thin) as store:
         deque(full_check(store), maxlen=0)
         check_checksums(store, None)
+
+
+def test_a_distant_store_is_asked_about_older_runs_at_once(shelved, monkeypatch):
+    volumes, read = Volumes.at(shelved.location), Directory.read
+    older = PitVolumes(volumes, "pit-1", volumes.sealed("pit-1", 19).bookmark)
+    expected = list(older.rows("rounds"))
+    volumes = Volumes.at(shelved.location)
+    volumes.is_distant, older = True, PitVolumes(volumes, "pit-1", older.bookmark)
+    roots = {run.root.offset for run in older.manifest.runs[:-1]}
+    together = Barrier(len(older.manifest.runs) - 1, roots.clear)
+
+    def read_together(self, name, offset=0, length=None):
+        if offset in roots and current_thread() is not main_thread():
+            together.wait(30)
+        return read(self, name, offset, length)
+
+    monkeypatch.setattr(Directory, "read", read_together)
+    assert older.row(*expected[0][:2]) == expected[0]
+    assert (together.parties, roots) == (3, set())
+    assert list(older.rows("rounds")) == expected
 
 
 def test_a_round_is_fetched_by_ranges(tmp_path, bucket, relay):

@@ -80,6 +80,7 @@ class PatientVolumes(Volumes):
     def __init__(self, fetches: Fetches, patience: Patience) -> None:
         super().__init__(_ReadOnly(fetches, patience))
         self._fetches, self._patience = fetches, patience
+        self.is_distant = False  # A patience counts the waits of one thread.
 
     def kept(self, sha256: str) -> Any:
         return self._fetches.volumes.kept(sha256)
