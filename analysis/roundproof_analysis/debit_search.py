@@ -6,8 +6,8 @@ from itertools import islice
 from roundproof_analysis.period_reader import PeriodReader
 from roundproof_ledger.errors import DamagedIndex
 from roundproof_ledger.recorded import RecordedEvent, recorded_events
-from roundproof_ledger.store.bulk_searches import Stretch, hits_within, is_of_operator
-from roundproof_ledger.store.large import LargeSortedList
+from roundproof_ledger.store.search.bulk import Stretch, hits_within, is_of_operator
+from roundproof_ledger.store.temporary.large import LargeSortedList
 from roundproof_schemas.entries import EventEntry, InstructionEntry, MalformedEntry
 from roundproof_schemas.events import BetPlaced
 

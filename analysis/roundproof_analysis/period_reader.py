@@ -14,8 +14,8 @@ from roundproof_ledger.codec import checked_leaf, decode_at, salt_of
 from roundproof_ledger.errors import DamagedIndex
 from roundproof_ledger.recorded import RecordedEvent, recorded_events
 from roundproof_ledger.sources import Progress
-from roundproof_ledger.store.hour_index import filed_in, spans_under
-from roundproof_ledger.store.hours import ANY_HOUR, Matter, buckets_with, hour_of
+from roundproof_ledger.store.hours.index import filed_in, spans_under
+from roundproof_ledger.store.hours.times import ANY_HOUR, Matter, buckets_with, hour_of
 from roundproof_ledger.store.pit_reader import ENTRIES_PER_REPORT, PitReader
 from roundproof_ledger.store.reader import LedgerReader
 from roundproof_replay.periods import Period

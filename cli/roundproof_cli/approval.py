@@ -13,7 +13,7 @@ from roundproof_cli.passphrases import load_key
 from roundproof_cli.render.amendments import answer_line, preview_lines
 from roundproof_cli.render.requests import signed_lines, unmasked
 from roundproof_cli.render.terminal import progress, show, write_file
-from roundproof_ledger.store.search_index import CASE
+from roundproof_ledger.store.search.index import CASE
 from roundproof_schemas.errors import BadInput, Unfinished
 from roundproof_services.amendments.amendments import Amendments, Answer, Route, Trial
 from roundproof_services.amendments.preview import preview_of

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from roundproof_cli.approval import carry_out
 from roundproof_cli.render.terminal import show
 from roundproof_ledger.files.rates import Rates
-from roundproof_ledger.store.search_index import CASE
+from roundproof_ledger.store.search.index import CASE
 from roundproof_schemas.errors import BadInput
 from roundproof_schemas.rules import Rules
 from roundproof_services.amendments.amendments import Amendments, Route, amendments_at

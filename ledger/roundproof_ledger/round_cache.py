@@ -10,7 +10,7 @@ from collections import OrderedDict
 from collections.abc import Iterator
 
 from roundproof_ledger.recorded import RuleSets
-from roundproof_ledger.store.spill import LoadedRound, RoundKey, Spill
+from roundproof_ledger.store.temporary.spill import LoadedRound, RoundKey, Spill
 
 MAX_OPEN_ROUNDS = 10_000
 MAX_FINISHED_ROUNDS = 32

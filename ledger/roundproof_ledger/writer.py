@@ -25,8 +25,8 @@ from roundproof_ledger.recorded import (
 from roundproof_ledger.round_cache import RoundCache
 from roundproof_ledger.round_links import RoundLinks
 from roundproof_ledger.store.head import Head
-from roundproof_ledger.store.spill import LoadedRound, RoundKey
 from roundproof_ledger.store.store import Store
+from roundproof_ledger.store.temporary.spill import LoadedRound, RoundKey
 from roundproof_schemas.entries import Arrival, Entry, EventEntry, Origin, SourcePartition
 from roundproof_schemas.events import Event, player_of, round_of
 

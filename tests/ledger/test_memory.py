@@ -12,8 +12,8 @@ import roundproof
 from roundproof_ledger import embedded, round_cache, writer
 from roundproof_ledger.engines import ENGINES
 from roundproof_ledger.store.reader import LedgerReader
-from roundproof_ledger.store.spill import Spill
 from roundproof_ledger.store.store import Store
+from roundproof_ledger.store.temporary.spill import Spill
 from tests.support.cases import settled
 from tests.support.chaos import disorderly
 from tests.support.commands import run

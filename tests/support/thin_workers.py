@@ -7,7 +7,7 @@ from kafka import TopicPartition
 
 from roundproof_client.connection.clients import admin
 from roundproof_client.topics import find_topics
-from roundproof_ledger.store.index_check import check_checksums, full_check
+from roundproof_ledger.store.checks.indexes import check_checksums, full_check
 from roundproof_ledger.store.store import Store
 from roundproof_ledger.volumes.volumes import Volumes
 from roundproof_ledger.volumes.watermarks import latest_watermark

@@ -15,9 +15,9 @@ from roundproof_analysis.anomalies.lru_dict import LruDict
 from roundproof_analysis.debit_search import debit_in
 from roundproof_ledger.recorded import RecordedEvent
 from roundproof_ledger.store.database import plain_errors
-from roundproof_ledger.store.large import LargeDict
-from roundproof_ledger.store.searches import entries_with_debit
+from roundproof_ledger.store.search.queries import entries_with_debit
 from roundproof_ledger.store.store import Store
+from roundproof_ledger.store.temporary.large import LargeDict
 from roundproof_schemas.entries import InstructionEntry
 from roundproof_schemas.fields import utc_text
 

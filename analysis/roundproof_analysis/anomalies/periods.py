@@ -18,9 +18,9 @@ from roundproof_analysis.debit_search import AskedDebits, DebitSearch, debit_in
 from roundproof_analysis.period_reader import PeriodReader
 from roundproof_ledger.recorded import RecordedEvent, recorded_events
 from roundproof_ledger.sources import Progress
-from roundproof_ledger.store.bulk_searches import exactly
-from roundproof_ledger.store.large import LargeSortedList
+from roundproof_ledger.store.search.bulk import exactly
 from roundproof_ledger.store.store import Store
+from roundproof_ledger.store.temporary.large import LargeSortedList
 from roundproof_replay.arrivals import arrival_of
 from roundproof_replay.periods import Period
 from roundproof_schemas.fields import utc_text

@@ -11,9 +11,9 @@ from roundproof_analysis.memo import Memo
 from roundproof_engine.jackpot import SCALE
 from roundproof_ledger.codec import value_of
 from roundproof_ledger.errors import VolumeMissing
-from roundproof_ledger.store.figure_index import amendments_before
 from roundproof_ledger.store.pit_reader import PitReader
-from roundproof_ledger.store.searches import seqs_before
+from roundproof_ledger.store.search.figures import amendments_before
+from roundproof_ledger.store.search.queries import seqs_before
 from roundproof_replay.periods import Period
 from roundproof_schemas.errors import Tampered
 from roundproof_schemas.fields import utc_text

@@ -16,13 +16,13 @@ from roundproof_analysis.reconciliation.movements import PlacedLine
 from roundproof_analysis.statements.lines import StakeLine, StatementPit, statement_pits
 from roundproof_ledger.recorded import RecordedEvent
 from roundproof_ledger.sources import Progress
-from roundproof_ledger.store.bulk_searches import (
+from roundproof_ledger.store.reader import LedgerReader
+from roundproof_ledger.store.search.bulk import (
     exactly,
     hits_within,
     instructions_among,
     is_of_operator,
 )
-from roundproof_ledger.store.reader import LedgerReader
 from roundproof_replay.periods import Period
 from roundproof_schemas.entries import InstructionEntry
 

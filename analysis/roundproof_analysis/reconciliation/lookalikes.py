@@ -6,7 +6,7 @@ from decimal import ROUND_DOWN, ROUND_HALF_UP, Context, Decimal
 
 from roundproof_analysis.csv_tables import unguarded
 from roundproof_analysis.reconciliation.book.sheets import SPREADSHEET_DIGITS
-from roundproof_ledger.store.bulk_searches import Stretch, exactly
+from roundproof_ledger.store.search.bulk import Stretch, exactly
 from roundproof_schemas.errors import BadInput
 
 _SCIENTIFIC = re.compile(r"\d([.,]\d+)?E\+\d+|\d[.,]\d+E\d+", re.I)

@@ -21,7 +21,7 @@ from roundproof_analysis.reconciliation.lookalikes import (
 )
 from roundproof_analysis.reconciliation.matching import DIFFERENCES, REMARKS, ReconcilingItem
 from roundproof_analysis.reconciliation.movements import Movement
-from roundproof_ledger.store.large import Item, LargeDict, LargeSortedList
+from roundproof_ledger.store.temporary.large import Item, LargeDict, LargeSortedList
 
 NAMES_CACHED = 50_000
 _LEDGER, _BOOK = 0, 1

@@ -18,7 +18,7 @@ from roundproof_analysis.reports import (
 from roundproof_analysis.reports.notices import Notice
 from roundproof_analysis.reports.reported_pit import ReportedPit
 from roundproof_analysis.reports.scope import LARGE_WIN, Cell, ReportScope, Row
-from roundproof_ledger.store.hours import Matter
+from roundproof_ledger.store.hours.times import Matter
 from roundproof_ledger.store.store import Store
 from roundproof_replay.periods import Clock, Period
 from roundproof_schemas.errors import BadInput

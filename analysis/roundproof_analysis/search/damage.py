@@ -8,8 +8,8 @@ from roundproof_analysis.search.summaries import Summary
 from roundproof_ledger.errors import DamagedIndex
 from roundproof_ledger.recorded import owner_of
 from roundproof_ledger.store.head import Head
-from roundproof_ledger.store.search_index import NO_TIME
-from roundproof_ledger.store.searches import round_claimed_by, seqs_at
+from roundproof_ledger.store.search.index import NO_TIME
+from roundproof_ledger.store.search.queries import round_claimed_by, seqs_at
 from roundproof_ledger.store.store import Store
 from roundproof_schemas.entries import EventEntry, LinkedEntry
 from roundproof_schemas.errors import RoundproofError, Tampered, Unfinished

@@ -11,7 +11,7 @@ from roundproof_analysis.search.query import Query, Status
 from roundproof_analysis.search.rows import Row
 from roundproof_analysis.search.summaries import Summary
 from roundproof_ledger.store.head import Head
-from roundproof_ledger.store.search_index import NO_TIME
+from roundproof_ledger.store.search.index import NO_TIME
 from roundproof_ledger.store.store import Store
 
 __all__ = ["Query", "Search", "Status", "find"]

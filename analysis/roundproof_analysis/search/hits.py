@@ -20,7 +20,7 @@ from roundproof_engine.round import PlayerKey
 from roundproof_ledger.recorded import owner_of
 from roundproof_ledger.store.head import Head
 from roundproof_ledger.store.pit_reader import PitReader
-from roundproof_ledger.store.searches import Term, seqs_at
+from roundproof_ledger.store.search.queries import Term, seqs_at
 from roundproof_ledger.store.store import Store
 from roundproof_schemas.entries import EventEntry, InstructionEntry, LinkedEntry, MalformedEntry
 from roundproof_schemas.errors import Tampered

@@ -8,8 +8,8 @@ from roundproof_analysis.search.damage import DAMAGE
 from roundproof_analysis.search.query import OF_A_PLAYER, Query
 from roundproof_ledger.recorded import opening_in
 from roundproof_ledger.store.head import Head
-from roundproof_ledger.store.search_index import NO_TIME
-from roundproof_ledger.store.searches import hits_between
+from roundproof_ledger.store.search.index import NO_TIME
+from roundproof_ledger.store.search.queries import hits_between
 from roundproof_ledger.store.store import Store
 from roundproof_schemas.entries import InstructionEntry
 from roundproof_schemas.fields import utc_text

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from roundproof_analysis.search.summaries import Summary
-from roundproof_ledger.store.search_index import NO_TIME
+from roundproof_ledger.store.search.index import NO_TIME
 from roundproof_schemas.entries import InstructionEntry, LinkedEntry
 from roundproof_schemas.errors import RoundproofError
 

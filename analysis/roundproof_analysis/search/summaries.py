@@ -8,7 +8,7 @@ from roundproof_analysis.search.holds import HoldSummary
 from roundproof_engine.round import PlayerKey
 from roundproof_ledger.errors import MisshapenEntry
 from roundproof_ledger.recorded import RecordedEvent, opening_in, recorded_events
-from roundproof_ledger.store.search_index import NO_TIME, readable_in
+from roundproof_ledger.store.search.index import NO_TIME, readable_in
 from roundproof_replay.arrivals import ClaimedOrigin, arrival_of, claimed_origin_of
 from roundproof_replay.periods import Clock, Period
 from roundproof_replay.wording import Words

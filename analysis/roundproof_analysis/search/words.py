@@ -12,9 +12,9 @@ from roundproof_analysis.search.query import Query
 from roundproof_analysis.search.rows import Row
 from roundproof_ledger.recorded import event_in, owner_of
 from roundproof_ledger.store.head import Head
-from roundproof_ledger.store.search_index import CASE
-from roundproof_ledger.store.searches import cases_under, round_claimed_by
-from roundproof_ledger.store.spellings import Field, Spellings
+from roundproof_ledger.store.search.index import CASE
+from roundproof_ledger.store.search.queries import cases_under, round_claimed_by
+from roundproof_ledger.store.search.spellings import Field, Spellings
 from roundproof_ledger.store.store import Store
 from roundproof_schemas.entries import EventEntry, InstructionEntry
 from roundproof_schemas.events import BetPlaced

@@ -14,8 +14,8 @@ from roundproof_cli import options
 from roundproof_cli.render import search
 from roundproof_cli.render.terminal import progress, show, show_bytes, show_json, warn
 from roundproof_ledger.sources import searching
-from roundproof_ledger.store.bulk_searches import instructions_among
 from roundproof_ledger.store.head import Head
+from roundproof_ledger.store.search.bulk import instructions_among
 from roundproof_ledger.store.store import Store
 from roundproof_replay.periods import Period
 from roundproof_schemas.errors import BadInput

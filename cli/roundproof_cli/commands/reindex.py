@@ -7,7 +7,7 @@ from typer import Option, Typer
 
 from roundproof_cli import options
 from roundproof_cli.render.terminal import progress, show
-from roundproof_ledger.store.reindex import reindex as copy_and_reindex
+from roundproof_ledger.store.checks.reindex import reindex as copy_and_reindex
 from roundproof_ledger.volumes.locations import is_location
 from roundproof_ledger.volumes.reindexing import reindex_location
 from roundproof_ledger.volumes.volumes import Volumes

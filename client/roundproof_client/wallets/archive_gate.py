@@ -14,8 +14,8 @@ import msgspec
 
 from roundproof_ledger.codec import checked_leaf, instruction_in, salt_of
 from roundproof_ledger.recorded import opening_in
-from roundproof_ledger.store.search_index import NO_TIME
-from roundproof_ledger.store.searches import seqs_at
+from roundproof_ledger.store.search.index import NO_TIME
+from roundproof_ledger.store.search.queries import seqs_at
 from roundproof_ledger.store.store import Store
 from roundproof_ledger.volumes.locations import is_location
 from roundproof_schemas.display import printable

@@ -17,7 +17,8 @@ from roundproof_ledger.errors import (
     NotSqlite,
     UnknownVersion,
 )
-from roundproof_ledger.store import bookmarks, hold_index, hour_index
+from roundproof_ledger.store import bookmarks, hold_index
+from roundproof_ledger.store.hours import index as hour_index
 from roundproof_schemas.errors import BadInput, RoundproofError, Tampered, Unfinished
 
 APPLICATION_ID = int.from_bytes(b"RPLG")

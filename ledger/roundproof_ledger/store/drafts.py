@@ -11,13 +11,14 @@ from itertools import chain
 from typing import Self
 
 from roundproof_ledger.arrival_order import ArrivalOrder
-from roundproof_ledger.store import database, search_index
+from roundproof_ledger.store import database
 from roundproof_ledger.store.head import LOWEST_STORED_LEVEL, Head
 from roundproof_ledger.store.hold_index import own_holds
-from roundproof_ledger.store.hour_filing import HourFiler
-from roundproof_ledger.store.hour_index import own_hours
+from roundproof_ledger.store.hours.filing import HourFiler
+from roundproof_ledger.store.hours.index import own_hours
 from roundproof_ledger.store.letting_go import take_up
-from roundproof_ledger.store.search_index import Indexer
+from roundproof_ledger.store.search import index as search_index
+from roundproof_ledger.store.search.index import Indexer
 from roundproof_ledger.store.store import Store
 from roundproof_ledger.volumes.blocks import BLOCK_LEVEL
 from roundproof_ledger.volumes.pit_volumes import PitVolumes

@@ -16,7 +16,7 @@ from roundproof_ledger.steps import Steps, fetched
 from roundproof_ledger.store import database
 from roundproof_ledger.store.head import LOWEST_STORED_LEVEL, Head
 from roundproof_ledger.store.hold_index import HoldRow, put_hold
-from roundproof_ledger.store.hour_index import forget_hours
+from roundproof_ledger.store.hours.index import forget_hours
 from roundproof_ledger.store.store import Store
 from roundproof_ledger.volumes.pit_volumes import PitVolumes
 from roundproof_ledger.volumes.tables import Row

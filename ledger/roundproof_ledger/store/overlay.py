@@ -12,7 +12,7 @@ from roundproof_ledger.store import database
 from roundproof_ledger.store.checksums import Checksums
 from roundproof_ledger.store.head import Head
 from roundproof_ledger.store.hold_index import put_hold, waiting_holds
-from roundproof_ledger.store.search_index import Indexer
+from roundproof_ledger.store.search.index import Indexer
 from roundproof_ledger.store.store import Store
 
 

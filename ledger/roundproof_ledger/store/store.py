@@ -16,10 +16,10 @@ from roundproof_ledger.store import bookmarks, database
 from roundproof_ledger.store.checksums import Checksums, Key
 from roundproof_ledger.store.head import Head
 from roundproof_ledger.store.hold_index import save_holds
-from roundproof_ledger.store.hour_filing import HourFiler
+from roundproof_ledger.store.hours.filing import HourFiler
 from roundproof_ledger.store.reader import LedgerReader, OpenVolumes, open_volumes
 from roundproof_ledger.store.reader import Position as Position
-from roundproof_ledger.store.search_index import Indexer, Row
+from roundproof_ledger.store.search.index import Indexer, Row
 from roundproof_ledger.volumes.locations import is_location, location_at
 from roundproof_schemas.entries import Entry, EventEntry
 from roundproof_schemas.errors import BadInput, Unfinished
@@ -123,7 +123,7 @@ class Store(LedgerReader):
 
     def check_if_needed(self) -> Steps:
         """Where the checksums are missing or stale, check every index and make them, in steps."""
-        from roundproof_ledger.store.index_check import (  # It needs Store.
+        from roundproof_ledger.store.checks.indexes import (  # It needs Store.
             checksummed_rows,
             full_check,
         )

@@ -9,8 +9,8 @@ from contextlib import closing
 from itertools import islice
 
 from roundproof_ledger.codec import decode_at
-from roundproof_ledger.store.large import LargeDict
 from roundproof_ledger.store.store import Store
+from roundproof_ledger.store.temporary.large import LargeDict
 from roundproof_replay.findings import Notice
 from roundproof_schemas.entries import (
     ForwardEntry,

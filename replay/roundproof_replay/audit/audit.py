@@ -6,7 +6,7 @@ from contextlib import closing, suppress
 from roundproof_ledger.errors import FileChanged, NoVolumes, StoreAway, VolumeDamaged, VolumeMissing
 from roundproof_ledger.first_controls import Roots
 from roundproof_ledger.sources import Progress, Source, reading
-from roundproof_ledger.store.index_check import (
+from roundproof_ledger.store.checks.indexes import (
     check_checksums,
     check_definitions,
     every_pit_named,

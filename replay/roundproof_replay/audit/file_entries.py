@@ -16,11 +16,11 @@ from typing import Any
 from roundproof_ledger.errors import ResultsMissing
 from roundproof_ledger.proofs.checkpoints import Checkpoint
 from roundproof_ledger.proofs.tree import Tree
+from roundproof_ledger.store.checks.indexes import Difference
+from roundproof_ledger.store.checks.resuming import ResumedIndexes, compare_new_rows
+from roundproof_ledger.store.checks.stretches import JoinedIndexes
 from roundproof_ledger.store.database import open_scratch
-from roundproof_ledger.store.index_check import Difference
-from roundproof_ledger.store.resuming import ResumedIndexes, compare_new_rows
 from roundproof_ledger.store.store import Store
-from roundproof_ledger.store.stretches import JoinedIndexes
 from roundproof_ledger.volumes.pit_volumes import PitVolumes
 from roundproof_replay.audit.deciding import decide, is_whole, pass_over
 from roundproof_replay.audit.parallel import Jobs

@@ -15,9 +15,9 @@ from roundproof_ledger.codec import is_result
 from roundproof_ledger.proofs.checkpoints import Checkpoint
 from roundproof_ledger.proofs.tree import Tree
 from roundproof_ledger.sources import Progress
+from roundproof_ledger.store.checks.stretches import Stretch, StretchIndexes
 from roundproof_ledger.store.database import open_scratch, plain_errors
 from roundproof_ledger.store.store import Store
-from roundproof_ledger.store.stretches import Stretch, StretchIndexes
 from roundproof_replay.audit.deciding import decide, is_whole
 from roundproof_replay.audit.parallel import Job, Jobs
 from roundproof_replay.audit.report import PitAudit

@@ -6,7 +6,7 @@ from markupsafe import Markup
 
 from roundproof_engine.round import PlayerKey
 from roundproof_ledger.recorded import RecordedEvent
-from roundproof_ledger.store.search_index import CASE
+from roundproof_ledger.store.search.index import CASE
 from roundproof_replay.story.redaction import Audience, case_of
 from roundproof_schemas.display import printable
 from roundproof_schemas.events import BetPlaced, player_of

@@ -4,7 +4,7 @@ from typing import Protocol
 
 from roundproof_engine.round import Cards, PlayerKey
 from roundproof_ledger.recorded import RecordedRound
-from roundproof_ledger.store.search_index import CASE
+from roundproof_ledger.store.search.index import CASE
 from roundproof_replay.wording import Words
 from roundproof_schemas.events import Approval, CardsCorrected, Event, Place, player_of
 

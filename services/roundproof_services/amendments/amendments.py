@@ -23,7 +23,7 @@ from roundproof_ledger.recorded import RecordedEvent, recorded_events
 from roundproof_ledger.sources import Progress
 from roundproof_ledger.store.overlay import writable_on
 from roundproof_ledger.store.pit_reader import PitReader
-from roundproof_ledger.store.search_index import CASE
+from roundproof_ledger.store.search.index import CASE
 from roundproof_ledger.store.store import Store
 from roundproof_ledger.volumes.locations import is_location
 from roundproof_ledger.writer import LedgerWriter

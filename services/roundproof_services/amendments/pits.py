@@ -13,7 +13,7 @@ from roundproof_engine.controls.control_set import ControlSet
 from roundproof_engine.rule_set import RuleSet
 from roundproof_ledger.sources import Source, reading
 from roundproof_ledger.store.pit_reader import PitReader
-from roundproof_ledger.store.search_index import CASE
+from roundproof_ledger.store.search.index import CASE
 from roundproof_ledger.store.store import Store
 from roundproof_schemas.errors import BadInput, RoundproofError
 from roundproof_schemas.rules import Rules

@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 import pytest
 
 from roundproof_analysis.reports import NAMES
-from roundproof_ledger.store.hours import buckets_between, buckets_with
+from roundproof_ledger.store.hours.times import buckets_between, buckets_with
 from roundproof_ledger.store.store import Store
 from roundproof_ledger.volumes.locations import Directory
 from roundproof_schemas.entries import EventEntry

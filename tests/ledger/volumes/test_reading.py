@@ -10,10 +10,10 @@ import pytest
 import zstandard
 
 from roundproof_ledger.proofs.tree import Tree
-from roundproof_ledger.store import searches
+from roundproof_ledger.store.checks.indexes import check_checksums, full_check
 from roundproof_ledger.store.hold_index import all_holds, hold_row
-from roundproof_ledger.store.index_check import check_checksums, full_check
-from roundproof_ledger.store.spellings import Spellings
+from roundproof_ledger.store.search import queries
+from roundproof_ledger.store.search.spellings import Spellings
 from roundproof_ledger.store.store import Store
 from roundproof_ledger.volumes import pages
 from roundproof_ledger.volumes.locations import Directory
@@ -119,19 +119,19 @@ def test_searches(both):
     for count, (pit, field, value, at) in enumerate(terms):
         if field == "debit" and count % 20:
             continue
-        hits = partial(same, searches.hits_between, pit, (field, value))
+        hits = partial(same, queries.hits_between, pit, (field, value))
         assert hits("", "9", operator=None, newest_first=True)
         hits("2026", at, operator=operator, newest_first=False)
-        assert same(searches.seqs_at, pit, (field, value), at)
+        assert same(queries.seqs_at, pit, (field, value), at)
         if field == "debit":
-            same(searches.entries_with_debit, operator, value)
+            same(queries.entries_with_debit, operator, value)
         elif field == "case":
-            assert same(searches.cases_under, pit, value)
+            assert same(queries.cases_under, pit, value)
             assert store.case_entries(pit, value) == whole.case_entries(pit, value)
         elif field == "player":
             assert Spellings(store, pit, "player").of(value.upper()) == [value]
     for pit, size in whole.sizes().items():
-        assert same(searches.seqs_before, pit, "figures", size - 50, 25)
+        assert same(queries.seqs_before, pit, "figures", size - 50, 25)
     pit, round_id = whole.sql.execute("SELECT pit, max(round) FROM rounds").fetchone()
     assert Spellings(store, pit, "round").of(round_id.upper()) == [round_id]
 

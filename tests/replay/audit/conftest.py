@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from roundproof_ledger.store.stretches import JoinedIndexes
+from roundproof_ledger.store.checks.stretches import JoinedIndexes
 from roundproof_replay.audit import parallel, stretches
 from roundproof_replay.audit.volumes import unfinished
 from tests.support.volumes import Shelved, rough_night

@@ -6,7 +6,7 @@ import shutil
 
 import pytest
 
-from roundproof_ledger.store.hour_filing import HourFiler
+from roundproof_ledger.store.hours.filing import HourFiler
 from tests.support.arrivals import with_arrivals
 from tests.support.cases import settled
 from tests.support.commands import run

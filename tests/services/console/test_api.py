@@ -11,7 +11,7 @@ from jsonschema import Draft202012Validator
 
 from roundproof_ledger.files.exports import read_export
 from roundproof_ledger.store.copying import copy_entry
-from roundproof_ledger.store.searches import instructions_of
+from roundproof_ledger.store.search.queries import instructions_of
 from roundproof_ledger.store.store import Store
 from roundproof_services.console.visible import replays
 from tests.services.console.client import OPENAPI

@@ -8,7 +8,7 @@ import string
 
 from playwright.sync_api import expect
 
-from roundproof_ledger.store.older_searches import let_go_of
+from roundproof_ledger.store.search.older import let_go_of
 from roundproof_ledger.store.store import Store
 from roundproof_replay.wording import Words
 from roundproof_sandbox.processes import spawn, stop

@@ -13,7 +13,7 @@ from msgspec import msgpack
 
 from roundproof_ledger.files.record import BadRecord, Batches, Record
 from roundproof_ledger.files.text import CHUNK_BYTES
-from roundproof_ledger.store.spool import Spool
+from roundproof_ledger.store.temporary.spool import Spool
 
 Position = tuple[bytes, int]
 """A sequence of records, such as a partition, and a place in it."""

@@ -5,8 +5,8 @@ from functools import partial
 
 from roundproof_ledger.errors import VolumeDamaged, VolumeMissing
 from roundproof_ledger.proofs.checkpoints import Checkpoint
-from roundproof_ledger.store.large import LargeDict
 from roundproof_ledger.store.store import Store
+from roundproof_ledger.store.temporary.large import LargeDict
 from roundproof_ledger.volumes.documents import Bookmark
 from roundproof_ledger.volumes.pit_volumes import PitVolumes
 from roundproof_ledger.volumes.reindexing import entries_without_index

@@ -7,7 +7,7 @@ from itertools import groupby
 from typing import Literal, NamedTuple
 
 from roundproof_analysis.anomalies.anomaly import Details
-from roundproof_ledger.store.round_lists import ListedRound, RoundList
+from roundproof_ledger.store.temporary.round_lists import ListedRound, RoundList
 from roundproof_services.console.alarms.kinds import POLICIES, STUCK, Policy, Severity
 from roundproof_services.console.opening.target import Target
 

@@ -17,10 +17,10 @@ from roundproof_ledger.errors import DamagedIndex, MisshapenEntry
 from roundproof_ledger.recorded import owner_of
 from roundproof_ledger.store.database import plain_errors
 from roundproof_ledger.store.head import Head
-from roundproof_ledger.store.large import LargeDict
-from roundproof_ledger.store.older_searches import kept_of_older, let_go_of
-from roundproof_ledger.store.round_lists import RoundFile, RoundList
+from roundproof_ledger.store.search.older import kept_of_older, let_go_of
 from roundproof_ledger.store.store import Store
+from roundproof_ledger.store.temporary.large import LargeDict
+from roundproof_ledger.store.temporary.round_lists import RoundFile, RoundList
 from roundproof_schemas.errors import RoundproofError, Tampered
 from roundproof_services.console.alarms.board import Alarm, DamagedEntry
 

@@ -11,7 +11,7 @@ from datetime import datetime
 
 from roundproof_analysis.anomalies.anomaly import Anomaly
 from roundproof_ledger.recorded import RecordedEvent
-from roundproof_ledger.store.round_lists import RoundFile, RoundList
+from roundproof_ledger.store.temporary.round_lists import RoundFile, RoundList
 from roundproof_schemas.fields import utc_text
 from roundproof_services.console.alarms.board import Alarm
 from roundproof_services.console.alarms.kinds import POLICIES, STUCK

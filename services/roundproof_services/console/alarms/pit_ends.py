@@ -5,7 +5,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from roundproof_analysis.anomalies.damage import bare_head
-from roundproof_ledger.store.older_searches import let_go_of
+from roundproof_ledger.store.search.older import let_go_of
 from roundproof_ledger.store.store import Store
 from roundproof_schemas.errors import RoundproofError
 

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from roundproof_analysis.anomalies.anomaly import Anomaly
 from roundproof_analysis.anomalies.damage import Damage
-from roundproof_ledger.store.round_lists import RoundFile
 from roundproof_ledger.store.store import Store
+from roundproof_ledger.store.temporary.round_lists import RoundFile
 from roundproof_services.console.alarms.board import Alarm
 from roundproof_services.console.alarms.pit_alarms import PitAlarms
 from roundproof_services.console.alarms.pit_ends import PitEnds

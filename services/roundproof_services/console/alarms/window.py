@@ -11,10 +11,10 @@ from roundproof_analysis.anomalies.debits import Unread
 from roundproof_analysis.anomalies.monitor import AnomalyMonitor, Seen
 from roundproof_ledger.errors import VolumeDamaged, VolumeMissing
 from roundproof_ledger.store.bookmarks import has_bookmarks
-from roundproof_ledger.store.hour_index import spans_under
-from roundproof_ledger.store.hours import hour_of
-from roundproof_ledger.store.older_searches import let_go_of
-from roundproof_ledger.store.searches import hits_between
+from roundproof_ledger.store.hours.index import spans_under
+from roundproof_ledger.store.hours.times import hour_of
+from roundproof_ledger.store.search.older import let_go_of
+from roundproof_ledger.store.search.queries import hits_between
 from roundproof_ledger.store.store import Store
 from roundproof_schemas.fields import utc_text
 from roundproof_services.console.alarms.gaps import Gaps

@@ -15,8 +15,8 @@ from functools import partial
 
 from roundproof_analysis.search.damage import DAMAGE, readable_head
 from roundproof_ledger.store.head import Head
-from roundproof_ledger.store.older_searches import let_go_of, older_instructions_like
-from roundproof_ledger.store.searches import instruction_ids
+from roundproof_ledger.store.search.older import let_go_of, older_instructions_like
+from roundproof_ledger.store.search.queries import instruction_ids
 from roundproof_ledger.store.store import Store
 from roundproof_schemas.errors import RoundproofError
 from roundproof_services.console.opening.place import LedgerPlace

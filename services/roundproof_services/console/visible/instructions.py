@@ -13,8 +13,8 @@ from msgspec import to_builtins
 
 from roundproof_ledger.errors import DamagedIndex
 from roundproof_ledger.store.head import Head
-from roundproof_ledger.store.older_searches import let_go_of, older_instructions_of
-from roundproof_ledger.store.searches import instructions_after, instructions_of
+from roundproof_ledger.store.search.older import let_go_of, older_instructions_of
+from roundproof_ledger.store.search.queries import instructions_after, instructions_of
 from roundproof_ledger.store.store import Store
 from roundproof_schemas.entries import InstructionEntry
 from roundproof_schemas.wallet import Instruction

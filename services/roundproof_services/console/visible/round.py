@@ -9,8 +9,8 @@ from roundproof_ledger.errors import VolumeDamaged, VolumeMissing
 from roundproof_ledger.proofs.checkpoints import Checkpoint
 from roundproof_ledger.recorded import opening_in, owner_of
 from roundproof_ledger.store.head import Head
-from roundproof_ledger.store.older_searches import let_go_of
-from roundproof_ledger.store.searches import seqs_at
+from roundproof_ledger.store.search.older import let_go_of
+from roundproof_ledger.store.search.queries import seqs_at
 from roundproof_ledger.store.store import Store
 from roundproof_replay.rounds.evidence import gather
 from roundproof_replay.rounds.replay import Replay, record_of, salvage_of

@@ -15,8 +15,8 @@ from roundproof_analysis.search.totals import PlayerTotals, totals_of
 from roundproof_analysis.search.words import Meaning, PitCase, Word
 from roundproof_ledger.errors import VolumeTrouble
 from roundproof_ledger.store.head import Head
-from roundproof_ledger.store.search_index import NO_TIME
-from roundproof_ledger.store.spellings import Field, Spellings
+from roundproof_ledger.store.search.index import NO_TIME
+from roundproof_ledger.store.search.spellings import Field, Spellings
 from roundproof_ledger.store.store import Store
 from roundproof_services.console.visible.instruction_ids import InstructionIds
 from roundproof_services.console.visible.limit import Limit

@@ -12,7 +12,7 @@ from roundproof_engine.controls.control_set import ControlSet
 from roundproof_ledger.errors import MisshapenEntry
 from roundproof_ledger.recorded import RecordedEvent, event_in
 from roundproof_ledger.store.pit_reader import PitReader
-from roundproof_ledger.store.searches import seqs_before
+from roundproof_ledger.store.search.queries import seqs_before
 from roundproof_replay.signers import in_words, signers_of
 from roundproof_replay.wording import Words
 from roundproof_schemas.entries import EventEntry

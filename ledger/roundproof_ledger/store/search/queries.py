@@ -6,9 +6,9 @@ from heapq import merge
 from itertools import chain, islice
 
 from roundproof_ledger.store.bookmarks import pits_with_volumes
-from roundproof_ledger.store.older_searches import let_go_of, older_hits, older_seqs
 from roundproof_ledger.store.reader import LedgerReader
-from roundproof_ledger.store.search_index import NO_TIME
+from roundproof_ledger.store.search.index import NO_TIME
+from roundproof_ledger.store.search.older import let_go_of, older_hits, older_seqs
 
 Term = tuple[str, str]
 """A field of the index, and its value."""

@@ -12,9 +12,9 @@ from sqlite3 import Connection
 
 from roundproof_ledger.codec import decode_at, instruction_in, secret_in
 from roundproof_ledger.proofs.tree import Tree
+from roundproof_ledger.store.checks.indexes import Difference, RebuiltIndexes
 from roundproof_ledger.store.head import Head
-from roundproof_ledger.store.hour_index import Filed, save_hours
-from roundproof_ledger.store.index_check import Difference, RebuiltIndexes
+from roundproof_ledger.store.hours.index import Filed, save_hours
 from roundproof_ledger.store.reader import RoundPlace
 from roundproof_ledger.store.store import Store
 from roundproof_schemas.entries import (

@@ -2,10 +2,10 @@
 
 from typing import NamedTuple
 
+from roundproof_ledger.store.checks.resuming import ResumedIndexes
 from roundproof_ledger.store.head import Head
-from roundproof_ledger.store.hour_index import Filed, HourKey, filed_in, own_hours, save_hours
+from roundproof_ledger.store.hours.index import Filed, HourKey, filed_in, own_hours, save_hours
 from roundproof_ledger.store.reader import RoundPlace
-from roundproof_ledger.store.resuming import ResumedIndexes
 
 _NO_ROUND = None, None, None
 

@@ -20,10 +20,10 @@ from roundproof_ledger.store.bookmarks import has_bookmarks
 from roundproof_ledger.store.checksums import Checksums, Key
 from roundproof_ledger.store.copying import copy_entry
 from roundproof_ledger.store.hold_index import has_holds, own_holds, waiting_holds
-from roundproof_ledger.store.hour_check import HourCheck
-from roundproof_ledger.store.hour_index import has_hours
+from roundproof_ledger.store.hours.check import HourCheck
+from roundproof_ledger.store.hours.index import has_hours
 from roundproof_ledger.store.reader import LedgerReader
-from roundproof_ledger.store.search_index import Indexer, Row
+from roundproof_ledger.store.search.index import Indexer, Row
 from roundproof_ledger.store.store import ROWS_PER_SAVE, Store
 from roundproof_schemas.errors import Tampered
 

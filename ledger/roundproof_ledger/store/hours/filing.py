@@ -5,10 +5,16 @@ from collections.abc import Iterable
 from roundproof_ledger.codec import decode_at
 from roundproof_ledger.errors import MisshapenEntry
 from roundproof_ledger.recorded import event_in
-from roundproof_ledger.store import hour_index
 from roundproof_ledger.store.hold_index import hold_row
-from roundproof_ledger.store.hour_index import BLOCK_BITS, Filed, HourKey, filed_in
-from roundproof_ledger.store.hours import ANY_HOUR, Matter, Timed, buckets_between
+from roundproof_ledger.store.hours.index import (
+    BLOCK_BITS,
+    Filed,
+    HourKey,
+    filed_in,
+    save_hours,
+    start_hours,
+)
+from roundproof_ledger.store.hours.times import ANY_HOUR, Matter, Timed, buckets_between
 from roundproof_ledger.store.reader import LedgerReader
 from roundproof_schemas.entries import (
     Entry,
@@ -28,7 +34,7 @@ class HourFiler:
     """`take` reads nothing. What needs an earlier entry waits for `save`, which follows theirs."""
 
     def __init__(self, store: LedgerReader) -> None:
-        hour_index.start_hours(store.sql)
+        start_hours(store.sql)
         self._store = store
         self._spans: dict[HourKey, list[int]] = {}
         self._sizes: dict[str, int] = {}
@@ -68,7 +74,7 @@ class HourFiler:
                 self._take_figures(entry, figures[entry.pit])
                 figures[entry.pit] = entry.seq
         filed = {pit: Filed(size, figures[pit]) for pit, size in sizes.items()}
-        hour_index.save_hours(self._store.sql, self._spans, filed)
+        save_hours(self._store.sql, self._spans, filed)
         self._spans.clear()
         if len(self._timed) > _REMEMBERED_EVENTS:
             self._timed.clear()

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import chain, islice
 
 from roundproof_ledger.store.reader import LedgerReader
-from roundproof_ledger.store.search_index import NO_TIME
+from roundproof_ledger.store.search.index import NO_TIME
 from roundproof_ledger.volumes.tables import TOP
 
 

@@ -3,9 +3,9 @@
 from collections.abc import Collection, Iterable, Iterator
 from itertools import chain
 
-from roundproof_ledger.store.older_searches import let_go_of
 from roundproof_ledger.store.reader import LedgerReader
-from roundproof_ledger.store.searches import instruction_ids
+from roundproof_ledger.store.search.older import let_go_of
+from roundproof_ledger.store.search.queries import instruction_ids
 from roundproof_ledger.volumes.tables import tag_of
 
 Stretch = tuple[str, str]

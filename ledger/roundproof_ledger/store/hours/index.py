@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from roundproof_ledger.errors import DamagedIndex
 
 if TYPE_CHECKING:
-    from roundproof_ledger.store.hours import Matter
+    from roundproof_ledger.store.hours.times import Matter
     from roundproof_ledger.store.reader import LedgerReader
 
 TABLE = (

@@ -6,7 +6,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from roundproof_ledger.sources import Progress
-from roundproof_ledger.store.index_check import copy_pit
+from roundproof_ledger.store.checks.indexes import copy_pit
 from roundproof_ledger.store.store import ROWS_PER_SAVE, Store
 from roundproof_schemas.errors import BadInput, Tampered
 

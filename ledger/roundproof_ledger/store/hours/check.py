@@ -5,8 +5,8 @@ from functools import cache, partial
 from itertools import zip_longest
 from typing import Any
 
-from roundproof_ledger.store.hour_filing import HourFiler
-from roundproof_ledger.store.hour_index import filed_in, own_hours
+from roundproof_ledger.store.hours.filing import HourFiler
+from roundproof_ledger.store.hours.index import filed_in, own_hours
 from roundproof_ledger.store.reader import LedgerReader
 from roundproof_schemas.entries import Entry
 

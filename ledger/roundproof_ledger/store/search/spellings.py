@@ -8,8 +8,8 @@ from collections.abc import Iterable
 from functools import partial
 from typing import Literal
 
-from roundproof_ledger.store.older_searches import older_word
 from roundproof_ledger.store.reader import LedgerReader
+from roundproof_ledger.store.search.older import older_word
 
 Field = Literal["round", "player", "operator", "debit", "case", "deck", "dealer", "table"]
 

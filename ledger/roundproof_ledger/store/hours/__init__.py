@@ -1,0 +1,1 @@
+"""The index of hours, by which a period is read without the rest."""

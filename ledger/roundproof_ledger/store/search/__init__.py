@@ -1,0 +1,1 @@
+"""The search index, and the queries that a file and its volumes answer together."""
