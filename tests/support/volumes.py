@@ -9,8 +9,12 @@ from roundproof_ledger.store.letting_go import Handover, let_go
 from roundproof_ledger.store.store import Store
 from roundproof_ledger.volumes.pit_volumes import PitVolumes
 from roundproof_ledger.volumes.volumes import Volumes
+from roundproof_sandbox.simulator import insecure_keys
 from tests.support.cases import settled
 from tests.support.commands import run
+
+SIMULATORS_ROOT = "--root", insecure_keys.verifier(insecure_keys.ROOT)
+"""Without it, a worker takes none of a rough night's controls or rules, and refunds every bet."""
 
 
 @cache
