@@ -227,3 +227,18 @@ def test_a_stolen_key_is_left_behind_with_its_location(leaning, site):
     leaning.start("new")
     name_old_rounds(leaning)
     site.judge()
+
+
+def test_an_archiver_that_is_behind_does_not_hide_how_far_volumes_go(leaning, site):
+    second, worker = Keyed(site.folder, "second.example"), site.start("first")
+    leaning.play(8)
+    leaning.archive("behind", "--key", second.key)
+    leaning.seal()
+    leaning.play(2)
+    assert worker.stop() == 0
+    leaning.seal()
+    leaning.cut()
+    run("archive", "--ledger", site.folder / "behind.ledger", *second.sealing(leaning.location))
+    leaning.started("new", "--trust", second.verifier)
+    name_old_rounds(leaning)
+    site.judge()

@@ -60,16 +60,21 @@ def latest_watermark(
 
 
 def write_watermark(volumes: Volumes, watermark: Watermark, signer: Signer) -> None:
-    """Under the next number, unless this key has already signed one that goes as far."""
+    """Under the next number, unless the newest goes further or this key has signed one as far.
+
+    Readers take the newest, and a trim may have gone as far as any. So none may be a step back.
+    """
     place = watermark.topic_id, watermark.partition
     while True:
-        number = next(_numbers(volumes, *place), 0) + 1
+        newest = next(_numbers(volumes, *place), 0)
         with suppress(UntrustedVolume, VolumeDamaged):  # A sound one after it mends that.
-            latest = latest_watermark(volumes, *place, [signer.verifier])
-            if latest and latest.offset >= watermark.offset:
+            if newest and watermark_at(volumes, *place, newest).offset > watermark.offset:
                 return
-        data = signed(structs.replace(watermark, number=number), signer)
-        if volumes.location.create(_name_of(*place, number), data):
+            own = latest_watermark(volumes, *place, [signer.verifier])
+            if own and own.offset >= watermark.offset:
+                return
+        data = signed(structs.replace(watermark, number=newest + 1), signer)
+        if volumes.location.create(_name_of(*place, newest + 1), data):
             return
 
 
