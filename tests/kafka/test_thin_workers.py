@@ -2,6 +2,8 @@
 
 import json
 import shutil
+import sqlite3
+from contextlib import closing
 
 import pytest
 
@@ -174,6 +176,20 @@ def test_a_thin_file_without_checksums_is_checked_against_its_volumes(leaning, s
     site.judge()
     (alarm,) = worker.alarms("local_copy_damaged")
     assert "partition-2" in alarm
+
+
+def test_a_damaged_bookmark_is_not_blamed_on_the_volumes(leaning, site):
+    worker = leaning.start()
+    leaning.play(10)
+    leaning.seal(worker)
+    assert worker.stop() == 0
+    with closing(sqlite3.connect(worker.folder / "partition-0.ledger")) as sql, sql:
+        sql.execute("UPDATE volumes SET last = last | 1 << 20")
+    worker = leaning.started()
+    assert "index `volumes`" in str(worker.alarms("local_copy_damaged"))
+    leaning.main.again(leaning.main.events[2])
+    leaning.play(1)
+    site.judge()
 
 
 def test_volumes_under_another_key_are_not_used(leaning, site):

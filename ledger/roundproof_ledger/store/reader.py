@@ -7,7 +7,7 @@ A file may have let go of entries that are in volumes. Reads then go on to those
 """
 
 import sqlite3
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
@@ -67,6 +67,8 @@ class LedgerReader:
     """A file keeps the row of each round, hold and case, even once its entries have gone."""
     below: "LedgerReader | None" = None
     """The ledger that an overlay adds to."""
+    unfinished: Sequence[str] = ()
+    """Of a location: the address of each manifest that a pit's last volume lacks."""
     searches_volumes = True
     """Whoever turns it off must say that older rounds are left out."""
 
@@ -107,6 +109,7 @@ class LedgerReader:
         """Those that stand in for the pit's older entries. This fetches nothing."""
         if pit not in self._older:
             row = bookmarks.bookmark_row(self.sql, pit)
+            self._check(("volumes", pit), row)
             self._older[pit] = self._volumes_at(pit, row) if row else None
         return self._older[pit]
 

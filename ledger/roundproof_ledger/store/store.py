@@ -192,6 +192,7 @@ class Store(LedgerReader):
         """From now on, what is not here of these entries is read from the volumes."""
         mark = older.bookmark
         bookmarks.save_bookmark(self.sql, older.pit, mark.volume, mark.last, mark.manifest)
+        self.put_checksum(("volumes", older.pit), (mark.volume, mark.last, mark.manifest))
         bookmarks.save_location(self.sql, older.volumes.url)
         self._volumes, self._older[older.pit], self._has_let_go = older.volumes, older, True
 

@@ -16,7 +16,7 @@ from roundproof_ledger.codec import checked_entry, salt_of, secret_in
 from roundproof_ledger.errors import DamagedIndex
 from roundproof_ledger.steps import Steps
 from roundproof_ledger.store import database
-from roundproof_ledger.store.bookmarks import has_bookmarks
+from roundproof_ledger.store.bookmarks import bookmark_row, has_bookmarks
 from roundproof_ledger.store.checksums import Checksums, Key
 from roundproof_ledger.store.copying import copy_entry
 from roundproof_ledger.store.hold_index import has_holds, own_holds, waiting_holds
@@ -196,6 +196,8 @@ def checksummed_rows(store: LedgerReader, only: str | None = None) -> Iterator[t
         yield ("positions",), [(partition, *each) for partition, each in positions.items()]
     for pit in [only] if only else store.pits():
         yield ("pits", pit), store.sql.execute(_INDEXES["pits"], (pit,)).fetchone()
+        if bookmark := bookmark_row(store.sql, pit):
+            yield ("volumes", pit), bookmark
         for _, round_id, *values in store.sql.execute(_INDEXES["rounds"], (pit,)):
             yield ("rounds", pit, round_id), values
         wallets = store.sql.execute(_INDEXES["wallets"], (pit,)).fetchall()
