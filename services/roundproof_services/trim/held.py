@@ -7,6 +7,7 @@ volume that is touched is also checked whole: its manifest, its entries and its 
 from collections.abc import Iterator
 from contextlib import suppress
 
+from roundproof_client.follower import entry_in
 from roundproof_client.reader import Record
 from roundproof_client.topics import Topic
 from roundproof_ledger.errors import UntrustedVolume, VolumeDamaged
@@ -68,6 +69,13 @@ class Held:
             before = Bookmark(manifest.volume - 1, manifest.first - 1, manifest.previous)
             manifest = self.volumes.manifest(older.pit, before)
         return manifest
+
+
+def holds(trusted: TrustedVolumes, record: Record) -> bool:
+    """Whether they have this entry at all. That is no ground for deleting it."""
+    entry = entry_in(record)
+    older = trusted.latest(entry.pit)
+    return bool(older and entry.seq <= older.last and older.data(entry.seq) == record.value)
 
 
 def pit_of(record: Record) -> str:

@@ -32,7 +32,7 @@ from roundproof_services.delivery.bookmarks import Bookmarks
 from roundproof_services.delivery.unsent import Unsent
 from roundproof_services.trim.cuts import NOT_SEALED, Cut
 from roundproof_services.trim.events_cut import events_cut
-from roundproof_services.trim.held import Held
+from roundproof_services.trim.held import Held, holds
 from roundproof_services.trim.ledger_cut import ledger_cut
 from roundproof_services.trim.wallet_cut import wallet_cut
 from roundproof_services.worker.safety import Layout, check_history, topic_ids
@@ -85,7 +85,8 @@ class Trim:
     def _unmarked(self, partitions: list[int]) -> list[Cut]:
         cluster, ledger = self._cluster, self._ledger
         starts, in_use = log_starts(cluster, ledger), first_records(cluster, ledger)
-        if len(partitions) == ledger.partitions and (in_use or any(starts.values())):
+        is_unknown = len(partitions) == ledger.partitions and (in_use or any(starts.values()))
+        if is_unknown and not any(holds(self._trusted, each) for each in in_use.values()):
             raise Unfinished(
                 f"{self._trusted.volumes.url} has no watermark of this {ledger.name}, so nothing "
                 "was deleted. Check that these are its volumes, and that `roundproof archive "

@@ -64,6 +64,14 @@ def test_what_is_not_sealed_stays_even_if_it_is_archived(trimming, site):
     assert left == as_bytes(game.events[sent:])
 
 
+def test_volumes_whose_watermark_is_yet_to_come_are_no_fault(trimming):
+    trimming.go_on(played(2))
+    trimming.seal()
+    shutil.rmtree(trimming.location / "watermarks")
+    assert "not in volumes yet" in trimming.trim().out
+    assert trimming.starts("ledger") == UNTOUCHED
+
+
 def test_any_damaged_file_stops_its_partition_and_is_named(trimming, site):
     other = next(f"p{n}" for n in range(9) if partition_of(f"p{n}", 3) != HOME)
     trimming.go_on(played(35), played(1, pit=other))
