@@ -16,7 +16,8 @@ from roundproof_client.kafka_source import KafkaSource
 from roundproof_client.reader import Record, TopicReader
 from roundproof_client.sources import Copy
 from roundproof_client.topics import Topic, find_topics, log_starts
-from roundproof_client.trimmed.notes import check_whole, trimmed_away
+from roundproof_client.trimmed.formats import LedgerNote
+from roundproof_client.trimmed.notes import notes_of, trimmed_away
 from roundproof_ledger.sources import FileSource, Progress, Strays
 from roundproof_ledger.store.copying import copy_entry
 from roundproof_ledger.store.overlay import writable_on
@@ -64,6 +65,7 @@ class CopyAndTail(KafkaSource):
         store = writable_on(stack, copy, pit, self._progress)
         store.make_searchable()
         unseen = self._beyond_marks(held, marks, topic, partitions, pit)
+        self._check_left_out(topic, [at for at in partitions if at not in marks], held, pit)
         for record in self._tail(topic, partitions, marks):
             entry = entry_in(record)
             if entry.seq <= held.get(entry.pit, 0):
@@ -134,6 +136,15 @@ class CopyAndTail(KafkaSource):
                 beyond.add((pit, size))
         return beyond
 
+    def _check_left_out(
+        self, topic: Topic, unmarked: list[int], held: Mapping[str, int], only: str | None
+    ) -> None:
+        """The copy must have what a restore has left in volumes."""
+        for at, note in notes_of(self.cluster, topic, LedgerNote, unmarked).items():
+            pits = note.pits.items() if note else ()
+            if any(held.get(pit, 0) < each.size for pit, each in pits if only in (None, pit)):
+                raise self._too_far_behind(topic, at, None)
+
     def _tail(
         self, topic: Topic, partitions: list[int], marks: Mapping[int, _Mark]
     ) -> Iterator[Record]:
@@ -143,7 +154,6 @@ class CopyAndTail(KafkaSource):
             if log_start[at] > (marks[at].offset + 1 if at in marks else 0):
                 raise self._too_far_behind(topic, at, marks.get(at))
             starts[at] = max(marks[at].offset, log_start[at]) if at in marks else 0
-        check_whole(self.cluster, topic, [at for at in partitions if at not in marks])
         with TopicReader(self.cluster, topic, starts) as reader:
             if any(at in marks and end <= marks[at].offset for at, end in reader.ends().items()):
                 raise self._other_ledger("is shorter")

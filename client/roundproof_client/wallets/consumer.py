@@ -14,9 +14,7 @@ from roundproof_client.reader import Record, TopicReader, Trimmed
 from roundproof_client.topics import find_topics
 from roundproof_client.wallets.archive_gate import ArchiveGate
 from roundproof_client.wallets.place import Due, Place
-from roundproof_client.wallets.positions import (
-    WalletPosition,
-)
+from roundproof_client.wallets.positions import WalletPosition
 from roundproof_schemas.errors import Unfinished
 
 _alarms = logging.getLogger("roundproof.alarm")
