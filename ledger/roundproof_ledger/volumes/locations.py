@@ -19,7 +19,7 @@ class Location(Protocol):
     url: str
 
     def prepare(self) -> None:
-        """Called once by whoever will write, or wait for a writer."""
+        """Called by whoever will write its first files."""
 
     def read(self, name: str, offset: int = 0, length: int | None = None) -> bytes:
         """Less than `length` where the file ends sooner. Raises `VolumeMissing`."""

@@ -1,4 +1,4 @@
-"""Reading the ledger topic into an archive: up to now, or for as long as it runs."""
+"""An archiver's run: opening its file, and what it does when something stops its reading."""
 
 import logging
 import time
@@ -20,11 +20,13 @@ from roundproof_client.trimmed.notes import notes_of
 from roundproof_ledger.errors import VolumeTrouble
 from roundproof_ledger.proofs.keys import Signer
 from roundproof_ledger.sources import Progress
+from roundproof_ledger.store.bookmarks import recorded_location
 from roundproof_ledger.store.store import Store
-from roundproof_schemas.errors import Tampered, Unfinished, Unsafe
+from roundproof_schemas.errors import Tampered, Unsafe
 from roundproof_services.alarms import raise_alarm
 from roundproof_services.archiver.archive import Archive, Unsound
 from roundproof_services.archiver.freshness import FreshnessFile
+from roundproof_services.archiver.reading import catch_up, follow
 from roundproof_services.archiver.shelving import (
     RETRY_SECONDS,
     Shelving,
@@ -32,7 +34,7 @@ from roundproof_services.archiver.shelving import (
     point_at_volumes,
 )
 from roundproof_services.monitoring import Heartbeat, announce
-from roundproof_services.topic_checks import CHECK_SECONDS, is_still_there, what_is_missing
+from roundproof_services.topic_checks import is_still_there, what_is_missing
 from roundproof_services.transaction_monitor import TransactionMonitor
 
 _Opened = tuple[Archive, TopicReader, Shelving | None]
@@ -62,13 +64,15 @@ def run_archiver(
 
     def run() -> Archived:
         with opened({}) as (archive, reader, shelving):
-            _catch_up(archive, reader, every, progress)
+            catch_up(archive, reader, every, progress)
+            if shelving:
+                shelving.caught_up()
             if following:
                 _log.info("The archive is up to date, and following.")
                 with TransactionMonitor(cluster, topic) as monitor:
                     check = partial(is_still_there, cluster, topic)
                     freshness = FreshnessFile(ledger, monitor)
-                    _follow(archive, reader, every, following, check, freshness)
+                    follow(archive, reader, every, following, check, freshness)
             if shelving:
                 shelving.finish()
             return Archived(archive.entries, shelving.count if shelving else 0)
@@ -127,6 +131,8 @@ def _opened(
     with Store.writing(ledger) as store, ExitStack() as stack:
         if plan:
             point_at_volumes(store, plan)
+        elif location := recorded_location(store.sql):
+            _log.warning("Nothing more is sealed unless the archiver has --volumes %s.", location)
         if store.rejoined_topic != topic.id and (restore := plan_of(cluster, topic)):
             check_finished(cluster, topic, restore)
             _rejoin(cluster, topic, store, progress)
@@ -168,63 +174,7 @@ def _keep_what_is_sound(
     while True:
         try:
             with opened(stops) as (archive, reader, _):
-                return _catch_up(archive, reader, every, progress)
+                return catch_up(archive, reader, every, progress)
         except Unsound as another:
             raise_alarm("archive_stopped", str(another))
             stops[another.partition] = another.offset
-
-
-def _catch_up(archive: Archive, reader: TopicReader, every: float, progress: Progress) -> None:
-    for partition, end in reader.ends().items():
-        archive.followers[partition].check_length(end)
-    committed_at = time.monotonic()
-    for records in reader.catch_up():
-        archive.take(records)
-        progress(len(records))
-        if time.monotonic() - committed_at > every:
-            archive.commit()
-            committed_at = time.monotonic()
-    for follower in archive.followers:
-        follower.check_compared()
-    archive.check_nothing_waits()
-    archive.commit()
-
-
-def _follow(
-    archive: Archive,
-    reader: TopicReader,
-    every: float,
-    heartbeat: Heartbeat,
-    check: Callable[[], bool],
-    freshness: FreshnessFile,
-) -> None:
-    committed_at, checked_at, reading = time.monotonic(), 0.0, _Reading(reader)
-    while True:
-        archive.take(reader.poll())
-        if time.monotonic() - committed_at > every:
-            archive.commit()
-            freshness.committed(reader)
-            committed_at = time.monotonic()
-        if time.monotonic() - checked_at > CHECK_SECONDS:
-            if check() and reading.is_going_on():
-                heartbeat.beat()
-            checked_at = time.monotonic()
-
-
-class _Reading:
-    """A broker may answer for the topic and yet give none of one partition's records."""
-
-    def __init__(self, reader: TopicReader) -> None:
-        self._reader = reader
-        self._behind_at: dict[int, int] = {}
-
-    def is_going_on(self) -> bool:
-        """Whether each partition that had records waiting at the last call has moved since."""
-        try:
-            ends, positions = self._reader.ends(), self._reader.positions()
-        except Unfinished as error:
-            _log.warning("%s", error)
-            return False
-        has_moved = all(positions[at] != was for at, was in self._behind_at.items())
-        self._behind_at = {at: now for at, now in positions.items() if now < ends[at]}
-        return has_moved

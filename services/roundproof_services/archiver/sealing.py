@@ -43,7 +43,9 @@ class Sealing:
         sealed: dict[str, Bookmark],
     ) -> None:
         """`sealed` is where each pit's volumes are known to have got to."""
-        self._sealer, self._ledger, self._audited, self._topic = sealer, ledger, audited, topic
+        self.topic = topic
+        """While it is None, no watermark is written."""
+        self._sealer, self._ledger, self._audited = sealer, ledger, audited
         self._bookmarks = defaultdict(list, {pit: [each] for pit, each in sealed.items()})
         """Of each pit, those that a watermark may yet name."""
         self._unsealed_since: dict[str, float] = {}
@@ -53,9 +55,11 @@ class Sealing:
     def seal_what_is_due(self, after_seconds: float) -> Iterator[PitVolumes]:
         """Gives each volume as it is finished. One pit's trouble is raised after the others."""
         now, trouble = time.monotonic(), None
+        topic = self.topic  # Before the file is read, since another thread may set it.
         with self._ledger() as store:
             sizes = store.sizes()
-            self._note_moments(store, sizes)
+            if topic:
+                self._note_moments(store, sizes, topic)
             worth = {pit: self._least(pit, size, now, after_seconds) for pit, size in sizes.items()}
             due = {
                 self._audited(store, pit): least
@@ -97,16 +101,13 @@ class Sealing:
     def _last_sealed(self, pit: str) -> int:
         return bookmarks[-1].last if (bookmarks := self._bookmarks.get(pit)) else 0
 
-    def _note_moments(self, store: Store, sizes: dict[str, int]) -> None:
-        if not self._topic:
-            return
+    def _note_moments(self, store: Store, sizes: dict[str, int], topic: TopicLayout) -> None:
         homes: dict[int, dict[str, int]] = defaultdict(dict)
         for pit, size in sizes.items():
-            homes[home_of(pit, self._topic.partitions)][pit] = size
+            homes[home_of(pit, topic.partitions)][pit] = size
         for partition, position in store.positions().items():
             moments = self._moments[partition]
             latest = moments[-1].position if moments else self._marked.get(partition)
-            # An archive from before a restore is ahead of its position until it has caught up.
             if position != latest and homes[partition].get(position.pit) == position.seq:
                 if len(moments) >= MOMENTS_KEPT:
                     del moments[1::2]
@@ -120,14 +121,14 @@ class Sealing:
             for each in moments
             if all(size <= self._last_sealed(pit) for pit, size in each.sizes.items())
         ]
-        if not (covered and self._topic):
+        if not (covered and self.topic):
             return
         (position, sizes), signer = covered[-1], self._sealer.signer
         for pit, size in sizes.items():
             self._bookmarks[pit] = [each for each in self._bookmarks[pit] if each.last >= size]
         watermark = Watermark(
             format=VOLUME_FORMAT,
-            topic_id=self._topic.id,
+            topic_id=self.topic.id,
             partition=partition,
             number=1,
             offset=position.offset,

@@ -49,7 +49,8 @@ class Shelving:
         self._volumes = plan.sealer.volumes
         older = list(filter(None, map(store.volumes_of, store.pits())))
         sealed = {each.pit: each.bookmark for each in older}
-        layout = TopicLayout(topic.id, topic.partitions)
+        self._layout = TopicLayout(topic.id, topic.partitions)
+        layout = None if store.rejoined_topic else self._layout
         self._sealing = Sealing(plan.sealer, self._reading, self._audited, layout, sealed)
         self._handovers: deque[Handover] = deque()
         self._ending = threading.Event()
@@ -64,6 +65,10 @@ class Shelving:
     def __exit__(self, *_: object) -> None:
         """It does not wait: a volume may be left at any point."""
         self._ending.set()
+
+    def caught_up(self) -> None:
+        """Until now, a file from before a restore may have held entries beyond its position."""
+        self._sealing.topic = self._layout
 
     def let_go(self) -> None:
         """Call this between the archive's commits."""
@@ -119,10 +124,15 @@ class Shelving:
 
 
 def point_at_volumes(store: Store, plan: VolumePlan) -> None:
-    """If they have moved, the new place must hold all that the file has let go of."""
+    """If they have moved, the new place must hold all that the file has let go of.
+
+    A directory that has been used is never made again: it may be on a disk that is not mounted.
+    """
     volumes, before = plan.sealer.volumes, bookmarks.recorded_location(store.sql)
     store.use_volumes(volumes)
-    if before not in (None, volumes.url):
+    if before is None:
+        volumes.location.prepare()
+    elif before != volumes.url:
         try:
             for older in filter(None, map(store.volumes_of, store.pits())):
                 older.root(older.last)
@@ -132,7 +142,6 @@ def point_at_volumes(store: Store, plan: VolumePlan) -> None:
                 "location, or first copy all of it to the new one."
             ) from None
         bookmarks.save_location(store.sql, volumes.url)
-    volumes.location.prepare()
 
 
 def _raise_alarm(error: Exception) -> None:

@@ -106,9 +106,7 @@ class Target:
             bases = filter(None, (each.base for each in by_partition.get(partition, ())))
             due = {base.pit: base.root(base.last) for base in bases}
             if left_out_by_note(self._cluster, ledger, partition) not in ({}, due):
-                raise self._taken(
-                    f"{ledger.name} was begun with other sources or --keep"
-                )
+                raise self._taken(f"{ledger.name} was begun with other sources or --keep")
 
     def _after_the_plan(self, replication: int | None) -> None:
         """From now on no worker will start. One may have started until now."""

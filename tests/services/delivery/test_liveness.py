@@ -4,7 +4,7 @@ from types import SimpleNamespace
 
 from aiokafka import AIOKafkaConsumer
 
-from roundproof_services.archiver.main import _Reading
+from roundproof_services.archiver.reading import _Reading
 from tests.support.commands import wait_for
 from tests.support.deliveries import while_running
 

@@ -2,19 +2,30 @@
 
 import json
 import shutil
+import threading
+from collections import Counter
 
 import pytest
 
-from roundproof import LivePit, Unsafe, WalletConsumer
+from roundproof import LivePit, Unfinished, Unsafe, WalletConsumer
 from roundproof_client.topics import find_topics
 from roundproof_client.trimmed.formats import WalletNote
 from roundproof_client.trimmed.notes import notes_of
+from roundproof_ledger.volumes.volumes import Volumes
+from roundproof_ledger.volumes.watermarks import watermark_at
+from roundproof_services.archiver import main as archiver
+from roundproof_services.archiver.sealing import Sealing
+from roundproof_services.worker.kafka.kafka_log import KafkaLog
+from tests.services.delivery.conftest import wallets
 from tests.support.cases import settled
-from tests.support.commands import run
+from tests.support.commands import run, wait_for
+from tests.support.deliveries import Deliverers
 from tests.support.play import Game
 from tests.support.restoring import exported, play, restore
 from tests.support.trimming import HOME, Trimming, played
 from tests.support.volumes import Shelved
+
+__all__ = ["wallets"]
 
 
 class Sealed(Trimming):
@@ -52,6 +63,10 @@ class Sealed(Trimming):
 @pytest.fixture
 def sealed(site):
     return Sealed(site)
+
+
+def value_of(record):
+    return json.loads(record.value)
 
 
 def instructions_of(sealed, positions):
@@ -117,6 +132,90 @@ def test_the_old_archive_and_directory_go_on(sealed, new_site):
     sealed.ledger = archive
     new.start("a", *sealed.trusting(sealed.location))
     sealed.go_on(played(1, sealed.game))
+    sealed.check_money()
+
+
+def test_an_archive_that_is_ahead_in_one_pit_writes_no_false_watermark(
+    sealed, new_site, monkeypatch
+):
+    """The directory has more of `main`, whose copies come before those of `other`."""
+    sealed.go_on(played(1, sealed.game))
+    old, archive, new = sealed.site, sealed.ledger, new_site()
+    assert old.workers[0].stop() == 0
+    restore(new, archive, old.folder / "a", *sealed.trust, "--partitions", 1)
+    sealed.move_to(new)
+    sealed.ledger, has_looked = archive, threading.Event()
+    look, catch_up = Sealing.seal_what_is_due, archiver.catch_up
+
+    def noted_look(*arguments, **options):
+        yield from look(*arguments, **options)
+        has_looked.set()
+
+    monkeypatch.setattr(Sealing, "seal_what_is_due", noted_look)
+    monkeypatch.setattr(archiver, "catch_up", lambda *it: has_looked.wait(60) and catch_up(*it))
+    sealed.seal()
+    (ledger,) = find_topics(new.cluster, new.cluster.ledger)
+    first = watermark_at(Volumes.at(sealed.location), ledger.id, 0, 1)
+    keys = [each.key.decode() for each in sealed.records("ledger") if each.offset <= first.offset]
+    assert {pit: each.size for pit, each in first.pits.items()} == Counter(keys)
+
+
+def test_delivery_waits_for_a_person_and_then_sends_what_was_copied(
+    sealed, new_site, wallets, tmp_path
+):
+    def taken():
+        return {(each["pit"], each["seq"]) for each in wallets.taken.get("acme", ())}
+
+    sealed.go_on(played(12, pit="west"))
+    sealed.seal()
+    paid = [(each.pit, each.seq) for each, _ in instructions_of(sealed, [])]
+    sealed.restore(new := new_site(), "--keep", "0s", "--partitions", 3)
+    sealed.move_to(new)
+    copied = {(each["pit"], each["seq"]) for each in map(value_of, sealed.records("wallet"))}
+    assert set() < copied < set(paid)
+    with Deliverers(new.cluster, tmp_path) as deliverers:
+        deliverer = deliverers.start(wallets.settings("acme"))
+        for pit in ("main", "west"):
+            wait_for(lambda pit=pit: f"of pit {pit}," in str(deliverers.parked()), "it to park")
+            assert not wallets.taken
+            run("redeliver", *new.source, "--operator=acme", "--accept-gap")
+        wait_for(lambda: taken() == copied, "the copies")
+        deliverer.kill()
+        new.start("a", *sealed.trusting(sealed.location))
+        sealed.go_on(played(1, sealed.game))
+        deliverers.start(wallets.settings("acme"))
+        due = copied | {("main", 1 + max(seq for pit, seq in paid if pit == "main"))}
+        wait_for(lambda: taken() == due, "the next")
+
+
+def test_an_old_round_is_amended_before_any_archiver_has_followed(sealed, new_site):
+    sealed.restore(new := new_site(), "--keep", "0s")
+    sealed.move_to(new)
+    new.start("a", *sealed.trusting(sealed.location))
+    approval = "--reason=Video", "--requested-by=kim", "--approved-by=lee", "--yes"
+    void = "void", sealed.game.events[4]["round"], "--pit=main", "--case=C", *approval, *new.source
+    assert str(sealed.location) in run(*void, status=3).err
+    assert "accepted, as entry" in run(*void, *sealed.trusting(sealed.location)).out
+
+
+@pytest.mark.parametrize("sends", [0, 1, 2])
+def test_one_that_is_killed_goes_on_only_with_the_same_keep(sealed, new_site, monkeypatch, sends):
+    new, send, left = new_site(), KafkaLog.send, iter(range(sends))
+
+    async def dying_send(log, transaction):
+        offsets = await send(log, transaction)
+        if next(left, None) is None:
+            raise Unfinished("Killed.")
+        return offsets
+
+    with monkeypatch.context() as patch:
+        patch.setattr(KafkaLog, "send", dying_send)
+        sealed.restore(new, "--keep", "0s", "--partitions", 3, status=3)
+    assert "--keep" in sealed.restore(new, status=3).err
+    sealed.restore(new, "--keep", "0s")
+    sealed.move_to(new)
+    new.start("a", *sealed.trusting(sealed.location))
+    sealed.go_on(played(1, sealed.game), played(1, sealed.other))
     sealed.check_money()
 
 
