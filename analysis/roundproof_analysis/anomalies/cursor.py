@@ -13,7 +13,7 @@ from roundproof_ledger.store.head import Head
 from roundproof_ledger.store.pit_reader import ENTRIES_PER_REPORT
 from roundproof_ledger.store.store import Store
 from roundproof_schemas.entries import Entry, EventEntry, ResultEntry
-from roundproof_schemas.errors import Tampered
+from roundproof_schemas.errors import RoundproofError, Tampered
 
 
 class Cursor:
@@ -60,7 +60,7 @@ class Cursor:
             yield recorded
         self.seq = seq
 
-    def giving_up(self, round_id: str | None, error: Tampered) -> Damage:
+    def giving_up(self, round_id: str | None, error: RoundproofError) -> Damage:
         """With an entry lost, its round's cards prove nothing. Without a name, it may be any."""
         pit = self.head.pit
         ended = self.monitor.give_up(round_id, lambda: set(self.store.open_rounds(pit)))

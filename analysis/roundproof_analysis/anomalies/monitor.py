@@ -8,35 +8,30 @@ from roundproof_analysis.anomalies.anomaly import Anomaly, in_order
 from roundproof_analysis.anomalies.cursor import Cursor
 from roundproof_analysis.anomalies.damage import Damage, bare_head
 from roundproof_analysis.anomalies.debits import Debits, Unread
-from roundproof_analysis.anomalies.periods import entries_before
+from roundproof_analysis.anomalies.reach import Reach
+from roundproof_ledger.errors import VolumeDamaged, VolumeMissing
 from roundproof_ledger.recorded import RecordedEvent
 from roundproof_ledger.sources import Progress
 from roundproof_ledger.store.database import plain_errors
 from roundproof_ledger.store.store import Store
-from roundproof_replay.periods import Period
 from roundproof_schemas.errors import RoundproofError, Tampered
 
 Seen = Anomaly | RecordedEvent | Damage
 
 
 class AnomalyMonitor:
-    """Starts `recent_entries` before each pit's end, or at the first event of `since`, or at 1.
-
-    `silence_of` gives the seconds since a pit's last entry, for a caller who has known it longer.
-    """
+    """`silence_of` gives the seconds since a pit's last entry, for one who has known it longer."""
 
     def __init__(
         self,
-        recent_entries: int | None = None,
+        reach: Reach | None = None,
         *,
-        since: Period | None = None,
         pit: str | None = None,
         progress: Progress = lambda _: None,
         seconds: Callable[[], float] = time.monotonic,
         silence_of: Callable[[str], float] = lambda _: 0,
     ) -> None:
-        self._recent_entries = recent_entries
-        self._since = since
+        self._reach = reach or Reach()
         self._only = pit
         self._progress = progress
         self._seconds = seconds
@@ -99,6 +94,7 @@ class AnomalyMonitor:
                 yield Damage(pit, error)
 
     def _place_cursor(self, store: Store, pit: str) -> Iterator[Seen]:
+        store.volumes_of(pit)  # It says so, if a location's newest volume is damaged.
         try:
             head = store.head(pit) or bare_head(store, pit)
         except Tampered as error:
@@ -110,11 +106,14 @@ class AnomalyMonitor:
             return
         if cursor:
             self._forget_debits()
-        skipped = 0 if self._recent_entries is None else head.size - self._recent_entries
-        if self._since:
-            skipped = entries_before(store, pit, self._since)
-        cursor = self._cursors[pit] = Cursor(store, head, max(0, skipped), self._seconds())
-        yield from cursor.find_open_rounds()
+        skipped = self._reach.start_in(store, head)
+        cursor = self._cursors[pit] = Cursor(store, head, skipped, self._seconds())
+        try:
+            yield from cursor.find_open_rounds()
+        except RoundproofError as error:
+            if not isinstance(error, Tampered | VolumeMissing):
+                del self._cursors[pit]  # The store may answer next time, with the other rounds.
+            raise
 
     def _forget_debits(self) -> None:
         """The ledger was replaced, so some of them may no longer be in it."""
@@ -126,11 +125,28 @@ class AnomalyMonitor:
     def _unread_until(self, store: Store, pits: list[str]) -> dict[str, int]:
         until = {
             pit: self._cursors[pit].debits_after if pit in self._cursors else store.size_of(pit)
-            for pit in (pits if store.is_searchable else ())
+            for pit in (pits if self._reach.searches_skipped(store) else ())
         }
         return {pit: seq for pit, seq in until.items() if seq}
 
     def _read(
+        self, cursor: Cursor, unread: Unread, now: datetime | None, most: int | None
+    ) -> Iterator[Seen]:
+        pit = cursor.head.pit
+        try:
+            for seen in self._read_on(cursor, unread, now, most):
+                if isinstance(seen, Damage) and isinstance(seen.error, VolumeDamaged):
+                    self._reach.note(pit, seen.error)
+                yield seen
+        except (VolumeDamaged, VolumeMissing) as fault:
+            end = cursor.seq + most if most else None
+            if not (last := self._reach.pass_over(cursor.store, pit, cursor.seq + 1, end)):
+                raise
+            yield cursor.giving_up(None, fault)
+            cursor.seq = last
+            self.pits_behind.append(pit)
+
+    def _read_on(
         self, cursor: Cursor, unread: Unread, now: datetime | None, most: int | None
     ) -> Iterator[Seen]:
         head = cursor.head

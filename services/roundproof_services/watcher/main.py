@@ -12,6 +12,7 @@ from prometheus_client import Counter
 
 from roundproof_analysis.anomalies.anomaly import KINDS, Anomaly
 from roundproof_analysis.anomalies.monitor import AnomalyMonitor
+from roundproof_analysis.anomalies.reach import Reach
 from roundproof_client.connection.cluster import Cluster
 from roundproof_client.follower import Follower
 from roundproof_client.reader import Record, TopicReader
@@ -42,7 +43,7 @@ def follow(
     # Volumes come long after their play, so a wait for the next must not age their open rounds.
     is_shelved = isinstance(place, Path) and is_location(place)
     monitor = AnomalyMonitor(
-        since=since if since.is_bounded else None,
+        Reach(since=since if since.is_bounded else None),
         pit=pit,
         progress=heartbeat.beat,
         seconds=(lambda: 0) if is_shelved else time.monotonic,

@@ -5,6 +5,7 @@ import json
 import pytest
 
 from roundproof_analysis.anomalies.monitor import AnomalyMonitor
+from roundproof_analysis.anomalies.reach import Reach
 from roundproof_replay.wording import Words
 from roundproof_sandbox.demo.evening import evening
 from roundproof_sandbox.simulator.casino import Plan, simulate
@@ -113,7 +114,7 @@ def test_the_search_index_stands_in_for_skipped_entries():
     night.play_rounds(3)
     staked(night)
     staked(night, debit="y")
-    assert places(reuses(night, AnomalyMonitor(20))) == ["main/r6 main/r1"]
+    assert places(reuses(night, AnomalyMonitor(Reach(20)))) == ["main/r6 main/r1"]
 
 
 def test_starting_between_two_bets_of_one_round_is_no_reuse():
@@ -123,7 +124,7 @@ def test_starting_between_two_bets_of_one_round_is_no_reuse():
     assert night.bet("bonus", 100, debit="x").said == "no_ante"
     night.ante(debit="x")
     night.void()
-    assert not any(reuses(night, AnomalyMonitor(recent)) for recent in range(10))
+    assert not any(reuses(night, AnomalyMonitor(Reach(recent))) for recent in range(10))
 
 
 @pytest.mark.parametrize(

@@ -1,13 +1,16 @@
 """Anomalies in a real ledger, all at once and as it grows."""
 
 import json
+from unittest import mock
 
 import pytest
 
 from benchmarks.alarms import lacking_a_card, only_cut
 from roundproof_analysis.anomalies.monitor import AnomalyMonitor
+from roundproof_analysis.anomalies.reach import Reach
 from roundproof_client.follower import Follower
 from roundproof_client.reader import Record
+from roundproof_ledger.errors import StoreAway
 from roundproof_ledger.store.store import Store
 from roundproof_replay.wording import Words
 from roundproof_schemas.errors import Tampered
@@ -86,8 +89,19 @@ def test_starting_anywhere_skips_old_trouble_but_not_an_open_round():
     night.skipped_minutes = 11
     night.play_rounds(3, sides=("bonus",))
     for recent in range(5, 45):
-        anomaly = only(AnomalyMonitor(recent).poll(night.store), "round_left_open")
+        anomaly = only(AnomalyMonitor(Reach(recent)).poll(night.store), "round_left_open")
         assert anomaly.rounds == ["r1"]
+
+
+def test_an_open_round_is_found_once_the_store_answers():
+    night = Night()
+    night.next_round(table="T2")
+    night.skipped_minutes = 11
+    night.play_rounds(3)
+    monitor = AnomalyMonitor(Reach(5))
+    with mock.patch.object(Store, "opening", side_effect=StoreAway("")), pytest.raises(StoreAway):
+        monitor.poll(night.store)
+    assert only(monitor.poll(night.store), "round_left_open").rounds == ["r1"]
 
 
 def test_a_burst_of_mis_scans():

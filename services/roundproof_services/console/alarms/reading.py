@@ -5,12 +5,13 @@ from collections.abc import Iterator
 
 from roundproof_analysis.anomalies.anomaly import Anomaly
 from roundproof_analysis.anomalies.damage import Damage
+from roundproof_analysis.anomalies.monitor import AnomalyMonitor
 from roundproof_ledger.store.store import Store
 from roundproof_ledger.store.temporary.round_lists import RoundFile
 from roundproof_services.console.alarms.board import Alarm
 from roundproof_services.console.alarms.pit_alarms import PitAlarms
 from roundproof_services.console.alarms.pit_ends import PitEnds
-from roundproof_services.console.alarms.window import WindowMonitor
+from roundproof_services.console.alarms.window import Window
 from roundproof_services.console.problems import StillFetching, StoreTrouble
 
 STORE_RETRY_SECONDS = 3
@@ -18,12 +19,22 @@ STORE_RETRY_SECONDS = 3
 
 class Reading:
     def __init__(self, recent_entries: int | None, ends: PitEnds | None) -> None:
-        self.monitor = WindowMonitor(recent_entries, ends.silence_of if ends else None)
+        """Without `ends`, only play ages an open round: its close may just be unsealed."""
+        self.window = Window(recent_entries)
+        self.monitor = (
+            AnomalyMonitor(self.window, silence_of=ends.silence_of)
+            if ends
+            else AnomalyMonitor(self.window, seconds=lambda: 0)
+        )
         self.obstacles: dict[str, Alarm] = {}
         self.is_fetching = self.is_cut_off = False
         self._rests_until = float("-inf")
         self._file = RoundFile()
         self._pits: dict[str, PitAlarms] = {}
+
+    @property
+    def skipped(self) -> dict[str, int]:
+        return self.window.within(self.monitor.skipped)
 
     @property
     def is_behind(self) -> bool:

@@ -73,10 +73,10 @@ class Survey:
         gaps: list[Alarm] = []
         for reading in filter(None, (self._shown, self._history)):
             obstacles |= reading.obstacles
-            gaps += [*reading.monitor.gaps.alarms(), *[STORE_AWAY] * reading.is_cut_off]
+            gaps += [*reading.window.gaps.alarms(), *[STORE_AWAY] * reading.is_cut_off]
         unread = {alarm.id: alarm for alarm in (*obstacles.values(), *gaps)}
         alarms = worst_first([*self._damaged.alarms(), *unread.values(), *self._shown.alarms()])
-        skipped = tuple(self._shown.monitor.skipped.items())
+        skipped = tuple(self._shown.skipped.items())
         return AlarmBoard(alarms, self.is_behind, skipped)
 
     def step(self, store: Store, changed_at: float) -> None:
@@ -84,7 +84,7 @@ class Survey:
             self._damaged.close()
             self._damaged, self._pass, self._pass_began = kept, None, float("-inf")
             self._read_history()
-        elif (self._history or self._shown).monitor.gaps.has_been_mended(store):
+        elif (self._history or self._shown).window.gaps.has_been_mended(store):
             self._read_history()
         shown = self._shown
         if store.has_every_round or not shown.is_resting:  # A file's new entries need no store.
@@ -92,7 +92,7 @@ class Survey:
         if self.is_behind:
             return
         self.has_caught_up = True
-        if self._shown.monitor.skipped and not self._history:
+        if self._shown.skipped and not self._history:
             self._read_history()
         if (history := self._history) and not history.is_resting:
             pits = history.monitor.pits_behind or self._shown.monitor.pits

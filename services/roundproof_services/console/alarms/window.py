@@ -1,16 +1,12 @@
 """Watching a ledger with volumes, of which only the days that an alarm can last are read."""
 
-import time
-from collections.abc import Callable, Iterator
 from datetime import UTC, datetime, timedelta
 from itertools import islice
 
-from roundproof_analysis.anomalies.cursor import Cursor
-from roundproof_analysis.anomalies.damage import Damage
-from roundproof_analysis.anomalies.debits import Unread
-from roundproof_analysis.anomalies.monitor import AnomalyMonitor, Seen
-from roundproof_ledger.errors import VolumeDamaged, VolumeMissing
+from roundproof_analysis.anomalies.reach import Reach
+from roundproof_ledger.errors import VolumeDamaged
 from roundproof_ledger.store.bookmarks import has_bookmarks
+from roundproof_ledger.store.head import Head
 from roundproof_ledger.store.hours.index import spans_under
 from roundproof_ledger.store.hours.times import hour_of
 from roundproof_ledger.store.search.older import let_go_of
@@ -20,74 +16,42 @@ from roundproof_schemas.fields import utc_text
 from roundproof_services.console.alarms.gaps import Gaps
 from roundproof_services.console.alarms.kinds import POLICIES
 from roundproof_services.console.alarms.pit_alarms import CLOCK_ROUNDS
-from roundproof_services.console.problems import StoreTrouble
 
 _MARGIN = timedelta(days=1)
 WINDOW = timedelta(max(each.lapses_after_days or 0 for each in POLICIES.values())) + _MARGIN
 
 
-class WindowMonitor(AnomalyMonitor):
+class Window(Reach):
     """A pit without volumes is read as any monitor reads it."""
 
-    def __init__(
-        self, recent_entries: int | None, silence_of: Callable[[str], float] | None
-    ) -> None:
-        """Without `silence_of`, only play ages an open round: its close may just be unsealed."""
-        seconds = time.monotonic if silence_of else lambda: 0
-        super().__init__(seconds=seconds, silence_of=silence_of or (lambda _: 0))
+    def __init__(self, recent_entries: int | None) -> None:
+        super().__init__(recent_entries)
         self.gaps = Gaps()
-        self._most = recent_entries
-        self._before_window: dict[str, int] = {}
+        self._before: dict[str, int] = {}
 
-    @property
-    def skipped(self) -> dict[str, int]:
-        """Only of those that can still matter."""
-        left = {pit: seq - self._before_window[pit] for pit, seq in super().skipped.items()}
+    def within(self, skipped: dict[str, int]) -> dict[str, int]:
+        """Of each pit's skipped entries, how many can still matter."""
+        left = {pit: seq - self._before[pit] for pit, seq in skipped.items()}
         return {pit: count for pit, count in left.items() if count > 0}
 
-    def _place_cursor(self, store: Store, pit: str) -> Iterator[Seen]:
-        store.volumes_of(pit)  # It says so, if a location's newest volume is damaged.
-        if is_new := pit not in self._cursors:
-            self._recent_entries = store.size_of(pit) - self._start_of(store, pit)
-            self.gaps.try_openings(store, pit)
-        else:
-            self._recent_entries = self._most
-        try:
-            yield from super()._place_cursor(store, pit)
-        except StoreTrouble:
-            if is_new:  # Or the rest of its open rounds would never be found.
-                self._cursors.pop(pit, None)
-            raise
+    def start_in(self, store: Store, head: Head) -> int:
+        pit, start = head.pit, super().start_in(store, head)
+        if self.recent_entries is not None and store.has_every_round:
+            self._before[pit] = 0
+            return max(start, let_go_of(store, pit))  # A first reading fetches nothing.
+        self._before[pit] = entries_before_window(store, pit)
+        self.gaps.try_openings(store, pit)
+        return max(start, self._before[pit])
 
-    def _start_of(self, store: Store, pit: str) -> int:
-        start = 0 if self._most is None else max(0, store.size_of(pit) - self._most)
-        if self._most is not None and store.has_every_round:  # A first reading fetches nothing.
-            self._before_window[pit] = 0
-            return max(start, let_go_of(store, pit))
-        self._before_window[pit] = entries_before_window(store, pit)
-        return max(start, self._before_window[pit])
+    def searches_skipped(self, store: Store) -> bool:
+        """Not with volumes: each bet would cost a search of every pit's."""
+        return super().searches_skipped(store) and not has_bookmarks(store.sql)
 
-    def _unread_until(self, store: Store, pits: list[str]) -> dict[str, int]:
-        """Each bet would cost a search of every pit's volumes."""
-        return {} if has_bookmarks(store.sql) else super()._unread_until(store, pits)
+    def pass_over(self, store: Store, pit: str, start: int, end: int | None) -> int | None:
+        return self.gaps.pass_over(store, pit, start, end)
 
-    def _read(
-        self, cursor: Cursor, unread: Unread, now: datetime | None, most: int | None
-    ) -> Iterator[Seen]:
-        pit = cursor.head.pit
-        try:
-            for seen in super()._read(cursor, unread, now, most):
-                if isinstance(seen, Damage) and isinstance(seen.error, VolumeDamaged):
-                    self.gaps.add(pit, None, seen.error)  # It holds a round's rules.
-                yield seen
-        except (VolumeDamaged, VolumeMissing) as fault:
-            end = cursor.seq + most if most else None
-            if not (last := self.gaps.pass_over(cursor.store, pit, cursor.seq + 1, end)):
-                raise
-            ended = cursor.monitor.give_up(None, lambda: set(cursor.store.open_rounds(pit)))
-            yield Damage(pit, fault, ended)
-            cursor.seq = last
-            self.pits_behind.append(pit)
+    def note(self, pit: str, fault: VolumeDamaged) -> None:
+        self.gaps.add(pit, None, fault)
 
 
 def entries_before_window(store: Store, pit: str) -> int:
