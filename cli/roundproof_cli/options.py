@@ -6,8 +6,9 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option
 
+from roundproof_cli.render.terminal import warn
 from roundproof_client.sources import source_at
-from roundproof_ledger.sources import Progress, Source
+from roundproof_ledger.sources import FileSource, Progress, Source
 from roundproof_schemas.errors import BadInput
 
 Kafka = Annotated[
@@ -208,4 +209,6 @@ def one_of(ledger: Path | None, kafka: str | None) -> Path | str:
 def source_of(
     ledger: Path | None, kafka: str | None, prefix: str, progress: Progress = lambda _: None
 ) -> Source:
-    return source_at(one_of(ledger, kafka), prefix, progress)
+    if isinstance(place := one_of(ledger, kafka), Path):
+        return FileSource(place, progress, warn)
+    return source_at(place, prefix, progress)

@@ -17,8 +17,9 @@ from roundproof_ledger.store.copying import check_hash_of, copy_entry
 from roundproof_ledger.store.reader import Meter
 from roundproof_ledger.store.store import Store
 from roundproof_ledger.volumes.locations import is_location
+from roundproof_ledger.volumes.names import PITS
 from roundproof_schemas.entries import Entry, LinkedEntry
-from roundproof_schemas.errors import Tampered
+from roundproof_schemas.errors import BadInput, Tampered
 
 Progress = Callable[[int], None]
 """Told how many more entries or events are done."""
@@ -87,17 +88,32 @@ def writable_copy(stack: ExitStack, store: Store, pit: str | None, progress: Pro
 class FileSource:
     """A ledger file, a location of volumes, or an export."""
 
-    def __init__(self, path: Path, progress: Progress = lambda _: None) -> None:
+    def __init__(
+        self,
+        path: Path,
+        progress: Progress = lambda _: None,
+        warn: Callable[[str], None] = lambda _: None,
+    ) -> None:
         self.path = path
+        self._warn = warn
         self._progress = progress
 
     def open(self, stack: ExitStack, pit: str | None, strays: Strays | None = None) -> Store:
         is_stream = self.path.exists() or str(self.path) == "-"
         if self.path.is_file() or is_location(self.path) or not is_stream:
             try:
-                return stack.enter_context(Store.reading(self.path, pit))
+                store = stack.enter_context(Store.reading(self.path, pit))
             except NotSqlite:
                 pass
+            else:
+                for url in store.unfinished:
+                    self._warn(f"{url} is not there, so that volume's entries are left out.")
+                return store
+        if self.path.is_dir():
+            raise BadInput(
+                f"{self.path} cannot be read: it is a directory with no volumes, which would be "
+                f"in `{PITS}`; give a ledger file, or what the archiver was given as --volumes."
+            )
         return copied(stack, read_export(self.path), pit, self._progress)
 
     def entries(self, pit: str | None = None) -> Iterator[bytes]:

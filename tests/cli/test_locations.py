@@ -10,6 +10,7 @@ import pytest
 import roundproof
 from roundproof_ledger.store.letting_go import Handover, let_go
 from roundproof_ledger.store.store import Store
+from roundproof_ledger.volumes.following import Following
 from roundproof_ledger.volumes.pit_volumes import PitVolumes
 from roundproof_ledger.volumes.volumes import Volumes
 from roundproof_sandbox.processes import spawn
@@ -69,6 +70,21 @@ def test_a_directory_and_a_thin_file(tmp_path):
     for place in shelved.location, shelved.thin(0), shelved.thin(2):
         assert list(outputs(tmp_path, place)) == expected
     assert_only_read(tmp_path, shelved.location)
+
+
+def test_a_lost_manifest_never_shrinks_a_figure_unsaid(tmp_path):
+    shelved = Shelved(tmp_path, reviewed().events, entries=12)
+    *_, before, last = shelved.files(".manifest.json")
+    commands = ["report", "revenue"], ["export", "wallet"], ["jackpot"]
+    for manifest, status in (last, 0), (before, 3):  # The last may just be unfinished.
+        manifest.unlink()
+        for command in commands:
+            assert str(manifest) in run(*command, "--ledger", shelved.location, status=status).err
+    assert Following(Volumes.at(shelved.location)).snapshot.faults["main"].url == str(before)
+
+
+def test_a_directory_that_is_no_location(tmp_path):
+    assert "directory with no volumes" in run("audit", "--ledger", tmp_path, status=2).err
 
 
 def test_a_bucket(tmp_path, bucket):

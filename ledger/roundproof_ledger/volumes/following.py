@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from typing import NamedTuple
 
 from roundproof_ledger.codec import decode_at
-from roundproof_ledger.errors import VolumeDamaged, VolumeMissing
+from roundproof_ledger.errors import NoVolumes, VolumeDamaged, VolumeMissing
 from roundproof_ledger.recorded import RecordedEvent
 from roundproof_ledger.store import database
 from roundproof_ledger.store.letting_go import stand_at
@@ -17,7 +17,7 @@ from roundproof_ledger.volumes.location_store import FETCHING_THREADS, LocationS
 from roundproof_ledger.volumes.pit_volumes import PitVolumes
 from roundproof_ledger.volumes.volumes import Volumes
 from roundproof_schemas.entries import EventEntry, ResultEntry
-from roundproof_schemas.errors import BadInput, Tampered
+from roundproof_schemas.errors import Tampered
 
 LOOKS_PER_LISTING = 20
 """Most looks ask only for each pit's next manifest, which would miss one after a gap."""
@@ -57,7 +57,7 @@ class Following:
         self._looks = 0
         self.heard_at = time.monotonic()
         if not (pits := volumes.pits()):
-            raise BadInput(f"There are no volumes at {volumes.url}.")
+            raise NoVolumes(volumes.url)
         with ThreadPoolExecutor(FETCHING_THREADS) as pool:
             self._take(pits, pool.map(self._end_of, pits))
         self.snapshot = self._snapshot()
@@ -94,7 +94,7 @@ class Following:
             if volumes.location.size_of(following) is None:
                 return known
         try:
-            latest = volumes.latest(pit)
+            latest = volumes.finished(pit, volumes.highest(pit))
             if known and (latest is None or latest.bookmark.volume < number):
                 return VolumeMissing(known.older.url)  # Never go back to an earlier end.
             if latest is None or (known and latest.bookmark == known.older.bookmark):

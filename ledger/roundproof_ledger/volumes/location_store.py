@@ -11,6 +11,7 @@ from roundproof_ledger.store import database
 from roundproof_ledger.store.head import Head
 from roundproof_ledger.store.letting_go import stand_at
 from roundproof_ledger.store.store import Store
+from roundproof_ledger.volumes import names
 from roundproof_ledger.volumes.documents import Bookmark
 from roundproof_ledger.volumes.pit_volumes import PitVolumes
 from roundproof_ledger.volumes.volumes import Volumes
@@ -29,6 +30,7 @@ class LocationStore(Store):
         self.use_volumes(volumes)
         self.faults: dict[str, VolumeDamaged | VolumeMissing] = {}
         """Of pits that cannot be read. Each is raised when its pit is, so damage stays local."""
+        self.unfinished: list[str] = []
         if image:
             self.sql.deserialize(image)
         self.sql.executescript("BEGIN; INSERT OR IGNORE INTO flags VALUES ('searchable'), ('copy')")
@@ -82,21 +84,30 @@ def reading(volumes: Volumes, only: str | None) -> Iterator[LocationStore]:
         store = LocationStore(volumes)
         with closing(store.sql):
             with ThreadPoolExecutor(FETCHING_THREADS) as pool:
-                for pit, found in zip(pits, pool.map(partial(_latest, volumes), pits), strict=True):
-                    if isinstance(found, PitVolumes):
+                ends = pool.map(partial(_end_of, volumes), pits)
+                for pit, (highest, found) in zip(pits, ends, strict=True):
+                    if isinstance(found, VolumeDamaged | VolumeMissing):
+                        store.faults[pit] = found
+                        continue
+                    if found:
                         stand_at(store, found)
                         store.keep_note(pit, found.manifest.checkpoint)
-                    elif found:
-                        store.faults[pit] = found
+                    if highest > (found.bookmark.volume if found else 0):
+                        name = names.file_of(pit, highest, names.MANIFEST)
+                        store.unfinished.append(volumes.url_of(name))
             yield store
 
 
-def _latest(volumes: Volumes, pit: str) -> PitVolumes | VolumeDamaged | VolumeMissing | None:
+def _end_of(
+    volumes: Volumes, pit: str
+) -> tuple[int, PitVolumes | VolumeDamaged | VolumeMissing | None]:
+    """Its highest number, and its finished volumes."""
+    highest = volumes.highest(pit)
     try:
-        if not (latest := volumes.latest(pit)):
-            return None
+        if not (latest := volumes.finished(pit, highest)):
+            return highest, None
         older = PitVolumes(volumes, pit, latest.bookmark)
         older.root(older.last)  # It fetches the state, in this thread.
     except (VolumeDamaged, VolumeMissing) as fault:
-        return fault
-    return older
+        return highest, fault
+    return highest, older

@@ -12,6 +12,7 @@ from contextlib import suppress
 
 PITS, WATERMARKS = "pits", "watermarks"
 ENTRIES, INDEX, MANIFEST, WATERMARK = ".jsonl.zst", ".index", ".manifest.json", ".json"
+ENDINGS = ENTRIES, INDEX, MANIFEST
 PER_FOLDER = 100
 
 Listing = Callable[[str], list[str]]

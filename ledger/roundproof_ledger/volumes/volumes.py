@@ -3,11 +3,11 @@
 import threading
 from collections import OrderedDict
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
-from roundproof_ledger.errors import VolumeDamaged
+from roundproof_ledger.errors import VolumeDamaged, VolumeMissing
 from roundproof_ledger.volumes import names
 from roundproof_ledger.volumes.documents import Bookmark, File, Manifest, Sealed, hash_of, opened
 from roundproof_ledger.volumes.locations import Location, is_bucket, location_at
@@ -42,6 +42,17 @@ class Volumes:
     def latest(self, pit: str) -> Sealed | None:
         numbers = names.numbers_in(self.location.names_in, names.folder_of(pit), names.MANIFEST)
         return self.sealed(pit, number) if (number := next(numbers, None)) else None
+
+    def highest(self, pit: str) -> int:
+        """The number of its last volume that has any file, or 0."""
+        folder = names.folder_of(pit)
+        return next(names.numbers_in(self.location.names_in, folder, *names.ENDINGS), 0)
+
+    def finished(self, pit: str, highest: int) -> Sealed | None:
+        """The latest. No volume is begun before the last is finished, so it may not be older."""
+        with suppress(VolumeMissing):
+            return self.sealed(pit, highest) if highest else None
+        return self.sealed(pit, highest - 1) if highest > 1 else None
 
     def sealed(self, pit: str, volume: int) -> Sealed:
         """Its manifest is as its signer wrote it, whoever that is."""

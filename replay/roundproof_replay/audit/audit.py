@@ -22,7 +22,7 @@ from roundproof_replay.audit.report import FileFinding
 from roundproof_replay.audit.report import PitAudit as PitAudit
 from roundproof_replay.audit.roots import check_root
 from roundproof_replay.audit.volumes.signers import Signers
-from roundproof_replay.audit.volumes.unfinished import highest_in, note_unfinished
+from roundproof_replay.audit.volumes.unfinished import note_unfinished
 from roundproof_replay.audit.volumes.watermarks import check_watermarks
 from roundproof_replay.findings import Finding, Notice, finding_of
 from roundproof_replay.trust import Trust
@@ -108,10 +108,9 @@ def audit_pit(store: Store, pit: str, progress: Progress, trust: Trust | None = 
 def _pits_in(store: Store, only: str | None, trust: Trust | None) -> list[str]:
     signed = [each.pit for each in (*trust.checkpoints, *trust.since)] if trust else []
     if isinstance(store, LocationStore):
-        held, volumes = store.pits(), store.volumes
-        unread = {only} - {*held} if only else {*volumes.pits()} - {*held}
-        # One with no manifest has lost some, unless its first volume is only just being written.
-        held += [pit for pit in unread if highest_in(volumes, pit) > (0 if only else 1)]
+        held = store.pits()
+        if only and only not in held and store.volumes.highest(only):
+            held.append(only)  # Its first volume is unfinished.
     else:
         held = every_pit_named(store)
     pits = sorted({*held, *signed})

@@ -15,8 +15,6 @@ from roundproof_replay.audit.volumes.signers import Signers
 from roundproof_schemas.errors import RoundproofError
 from roundproof_schemas.signed.keys import Verifier
 
-ENDINGS = names.ENTRIES, names.INDEX, names.MANIFEST
-
 
 class Manifests(NamedTuple):
     volumes: Volumes
@@ -47,7 +45,7 @@ class Manifests(NamedTuple):
         """The highest may lack its manifest, and is then no volume yet. A gap is named once."""
         location, pit = self.volumes.location, self.report.pit
         due = seen if ends_there else None
-        for number in names.numbers_in(location.names_in, names.folder_of(pit), *ENDINGS):
+        for number in names.numbers_in(location.names_in, names.folder_of(pit), *names.ENDINGS):
             if due is None:
                 is_sealed = location.size_of(names.file_of(pit, number, names.MANIFEST)) is not None
                 due = max(number if is_sealed else number - 1, seen)
@@ -88,7 +86,7 @@ class Manifests(NamedTuple):
 
     def _note_gap(self, first: int, last: int) -> None:
         """Of volumes that have no file at all."""
-        for ending in ENDINGS if first <= last else ():
+        for ending in names.ENDINGS if first <= last else ():
             self._note_missing(first, ending)
         if first < last:
             url = self._url(last)

@@ -5,22 +5,16 @@ import time
 from roundproof_ledger.volumes import names
 from roundproof_ledger.volumes.volumes import Volumes
 from roundproof_replay.audit.report import Audit, FileFinding, PitAudit, is_named
-from roundproof_replay.audit.volumes.manifests import ENDINGS
 
 PATIENCE_SECONDS = 3.0
 """For an archiver that is at work."""
 _PAUSE_SECONDS = 0.2
 
 
-def highest_in(volumes: Volumes, pit: str) -> int:
-    """The number of its last volume that has any file, or 0."""
-    return next(names.numbers_in(volumes.location.names_in, names.folder_of(pit), *ENDINGS), 0)
-
-
 def note_unfinished(volumes: Volumes, only: str | None, report: Audit) -> None:
     location, deadline = volumes.location, time.monotonic() + PATIENCE_SECONDS
     for pit in [only] if only else volumes.pits():
-        number = highest_in(volumes, pit)
+        number = volumes.highest(pit)
         manifest = names.file_of(pit, number, names.MANIFEST)
         finding = _finding_of(volumes, pit, number)
         if not number or is_named(finding, report.findings):
