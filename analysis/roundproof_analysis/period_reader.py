@@ -6,6 +6,7 @@ times. What no index covers is read whole, so an index changes only the cost.
 
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from itertools import chain
 from operator import attrgetter
@@ -14,8 +15,8 @@ from roundproof_ledger.codec import checked_leaf, decode_at, salt_of
 from roundproof_ledger.errors import DamagedIndex
 from roundproof_ledger.recorded import RecordedEvent, recorded_events
 from roundproof_ledger.sources import Progress
-from roundproof_ledger.store.hours.index import filed_in, spans_under
-from roundproof_ledger.store.hours.times import ANY_HOUR, Matter, buckets_with, hour_of
+from roundproof_ledger.store.hours.index import filed_in, is_filed, spans_under
+from roundproof_ledger.store.hours.times import ANY_HOUR, Matter, Timed, buckets_with, hour_of
 from roundproof_ledger.store.pit_reader import ENTRIES_PER_REPORT, PitReader
 from roundproof_ledger.store.reader import LedgerReader
 from roundproof_replay.periods import Period
@@ -38,6 +39,8 @@ class PeriodReader(PitReader):
         super().__init__(store, pit)
         self._period = period
         self._spans = _joined(self._spans_of(also))
+        if not self.is_whole:
+            self._check_edges()
 
     @property
     def is_whole(self) -> bool:
@@ -85,6 +88,24 @@ class PeriodReader(PitReader):
         if filed < size:
             entry = self.entry_at(filed + 1)
             yield range(entry.cause if isinstance(entry, ResultEntry) else entry.seq, size + 1)
+
+    def _check_edges(self) -> None:
+        """A file's rows have no hashes. A lost one mostly shows beside what the others give."""
+        store, older = self.store, self.store.volumes_of(self.pit)
+        own = range(older.last + 1 if older else 1, filed_in(store, self.pit).size + 1)
+        edges = (seq for span in self._spans for seq in (span.start - 1, span.stop))
+        for seq in {*edges, own.stop - 1}:
+            if seq in own and (event := self._timed_at(seq)):
+                for hour in set(event.hours):
+                    if not is_filed(store.sql, self.pit, hour, event.first):
+                        raise DamagedIndex("hours", self.pit)
+
+    def _timed_at(self, seq: int) -> Timed | None:
+        with suppress(Tampered):  # It is not of the period.
+            entry = self.entry_at(seq)
+            event = self.entry_at(entry.cause) if isinstance(entry, ResultEntry) else entry
+            return Timed.of(event) if isinstance(event, EventEntry) else None
+        return None
 
     def _buckets_of(self, matter: Matter) -> list[tuple[int, range]]:
         period = self._period

@@ -6,9 +6,10 @@ from datetime import UTC, datetime, timedelta
 from random import Random
 from unittest import mock
 
+from roundproof_ledger.entry_builder import KeptRecord
 from roundproof_ledger.store.store import Store
 from roundproof_ledger.writer import LedgerWriter
-from roundproof_schemas.entries import NO_TIMESTAMP, Origin, SourcePartition
+from roundproof_schemas.entries import NO_TIMESTAMP, Arrival, Origin, SourcePartition
 from roundproof_schemas.fields import utc_text
 from roundproof_schemas.parsing import parse_event
 from tests.support.chaos import disorderly
@@ -49,14 +50,20 @@ def rough_days(seed, *, controls):
 
 
 def record(ledger, arrivals, start=0, *, files_hours=True):
-    """As if they had come through Kafka. Every eleventh has no time of arrival."""
+    """As if through Kafka. Some have no time of arrival, are forwarded, or follow junk."""
     with Store.writing(ledger) as store:
         writer = LedgerWriter(store, _SOURCE)
         store._hours = store._hours if files_hours else None
         for offset, (arrived, event) in enumerate(arrivals, start):
             text = json.dumps(event).encode()
             ms = int(arrived.timestamp() * 1000) if offset % 11 else NO_TIMESTAMP
-            writer.record(parse_event(text), text, Origin(0, offset, ms))
+            origin = Origin(0, 2 * offset + 1, ms)
+            if offset % 13 == 5:
+                junk = KeptRecord.of(text[:-1] + b', "v": 0}'), Origin(0, 2 * offset, ms)
+                writer.record_malformed(event["pit"], "v: is wrong", *junk)
+            elif offset % 13 == 9:  # It claims to have come in 2001.
+                origin = Origin(1, offset, 10**12, Arrival(0, origin.offset, ms))
+            writer.record(parse_event(text), text, origin)
             if offset % 37 == 0:
                 store.commit()
         store.commit()

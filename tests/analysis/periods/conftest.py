@@ -1,7 +1,7 @@
 import pytest
 
 from roundproof_analysis import period_reader
-from roundproof_ledger.store.hours import filing
+from roundproof_ledger.store.hours import filing, index
 from tests.support.days import Days, rough_days
 
 
@@ -11,6 +11,7 @@ def days(request, tmp_path_factory):
     seed, controls = request.param
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(filing, "BLOCK_BITS", 0)
+        patch.setattr(index, "BLOCK_BITS", 0)
         patch.setattr(period_reader, "JOINED_GAP", 0)
         patch.setattr(period_reader, "SHORT_SPAN", 3)
         yield Days(tmp_path_factory.mktemp("days"), rough_days(seed, controls=controls))

@@ -7,7 +7,8 @@ from datetime import datetime, timedelta
 import pytest
 
 from roundproof_analysis.reports import NAMES
-from roundproof_ledger.store.hours.times import buckets_between, buckets_with
+from roundproof_ledger.store.hours.times import Timed, buckets_between, buckets_with, hour_of
+from roundproof_ledger.store.pit_reader import PitReader
 from roundproof_ledger.store.store import Store
 from roundproof_ledger.volumes.locations import Directory
 from roundproof_schemas.entries import EventEntry
@@ -131,6 +132,32 @@ def test_damage_in_the_period_stops_its_report_and_no_other(ledger, change):
 def test_an_audit_checks_the_index(ledger, change):
     execute(ledger, change)
     assert "`hours`" in json.dumps(run("audit", "--ledger", ledger, "--json", status=1).json)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        "DELETE FROM hours",
+        "UPDATE hours SET first = first + 100000, last = last + 100000",
+        "DELETE FROM hours WHERE matter = 'events' AND bucket = 492361",
+        "UPDATE hours SET bucket = bucket + 999 WHERE matter = 'events' AND bucket = 492360",
+    ],
+)
+def test_a_report_notices_rows_that_the_index_has_lost(ledger, change):
+    execute(ledger, change)
+    assert "`hours`" in run("report", "revenue", *DAY, "--ledger", ledger, status=1).err
+
+
+@pytest.mark.parametrize("offset", ["Z", "z", "+00:00", "+05:30", "-09:45"])
+def test_an_event_is_filed_under_its_hour_however_that_is_spelt(tmp_path, offset):
+    times = "T20:29:59", " 20:30:00.5", "t23:59:59.9999999", "T00:15:00"
+    game = Game()
+    for number, time in enumerate(times):
+        game.open(f"r{number}")
+        game.events[-1]["at"] = f"2026-03-01{time}{offset}"
+    with Store.reading(settled(tmp_path, game.events)) as store:
+        for recorded in PitReader(store, "main").events():
+            assert Timed.of(recorded.entry).dated == hour_of(recorded.event.at)
 
 
 def test_a_writer_files_what_was_not_filed(ledger, tmp_path, work):

@@ -14,7 +14,14 @@ from roundproof_ledger.store.hours.index import (
     save_hours,
     start_hours,
 )
-from roundproof_ledger.store.hours.times import ANY_HOUR, Matter, Timed, buckets_between
+from roundproof_ledger.store.hours.times import (
+    ANY_HOUR,
+    Hours,
+    Matter,
+    Timed,
+    buckets_between,
+    hours_of,
+)
 from roundproof_ledger.store.reader import LedgerReader
 from roundproof_schemas.entries import (
     Entry,
@@ -37,9 +44,12 @@ class HourFiler:
         start_hours(store.sql)
         self._store = store
         self._spans: dict[HourKey, list[int]] = {}
+        self._runs: dict[tuple[str, int, Hours], list[int]] = {}
+        """The span of each block's events that have the same hours. Most blocks have one."""
         self._sizes: dict[str, int] = {}
         self._waiting: list[ResultEntry] = []
         self._timed: dict[tuple[str, int], Timed] = {}
+        self._openings: dict[tuple[str, str | None], Timed] = {}
 
     def catch_up(self) -> None:
         """With what was written by release 1, or by a worker."""
@@ -52,10 +62,19 @@ class HourFiler:
         self.save()
 
     def take(self, entries: Iterable[Entry]) -> None:
+        sizes, runs = self._sizes, self._runs
         for entry in entries:
-            self._sizes[entry.pit] = entry.seq
+            sizes[entry.pit] = seq = entry.seq
             if type(entry) is EventEntry:
-                self._take_event(entry)
+                hours, last = hours_of(entry), seq + entry.caused
+                if run := runs.get(key := (entry.pit, seq - 1 >> BLOCK_BITS, hours)):
+                    run[1] = last
+                else:
+                    runs[key] = [seq, last]
+                if last > seq:
+                    self._timed[entry.pit, seq] = Timed(seq, last, *hours)
+                elif entry.type == "round_opened" and entry.verdict == "accepted":
+                    self._openings[entry.pit, entry.round] = Timed(seq, last, *hours)
             elif type(entry) is InstructionEntry:
                 if (hold := entry.instruction.hold) and hold != entry.instruction.id:
                     self._waiting.append(entry)
@@ -67,6 +86,7 @@ class HourFiler:
             return
         sizes, waiting, self._sizes, self._waiting = self._sizes, self._waiting, {}, []
         figures = {pit: self._filed(pit).figures for pit in sizes}
+        self._file_runs()
         for entry in waiting:
             if isinstance(entry, InstructionEntry):
                 self._take_posting(entry)
@@ -78,6 +98,8 @@ class HourFiler:
         self._spans.clear()
         if len(self._timed) > _REMEMBERED_EVENTS:
             self._timed.clear()
+        if len(self._openings) > _REMEMBERED_EVENTS:
+            self._openings.clear()
 
     def _filed(self, pit: str) -> Filed:
         filed, older = filed_in(self._store, pit), self._store.volumes_of(pit)
@@ -85,15 +107,14 @@ class HourFiler:
             Filed(older.last, older.state.figures) if older and filed.size < older.last else filed
         )
 
-    def _take_event(self, entry: EventEntry) -> None:
-        pit, timed = entry.pit, Timed.of(entry)
-        self._file(pit, "events", 0, timed.dated, timed)
-        if timed.arrived is None:
-            self._file(pit, "unstamped", 0, ANY_HOUR, timed)
-        elif timed.arrived != timed.dated:
-            self._file(pit, "events", 0, timed.arrived, timed)
-        if entry.caused or entry.type == "round_opened":
-            self._timed[pit, entry.seq] = timed
+    def _file_runs(self) -> None:
+        for (pit, _, (dated, arrived)), (first, last) in self._runs.items():
+            run = Timed(first, last, dated, arrived)
+            for hour in set(run.hours):
+                self._file(pit, "events", 0, hour, run)
+            if arrived is None:
+                self._file(pit, "unstamped", 0, ANY_HOUR, run)
+        self._runs.clear()
 
     def _take_posting(self, entry: InstructionEntry) -> None:
         pit = entry.pit
@@ -108,9 +129,14 @@ class HourFiler:
         if isinstance(entry, JackpotEntry):
             if entry.rules == entry.cause and self._names_a_currency(pit, entry.cause):
                 self._file(pit, "currencies", 0, ANY_HOUR, self._event(pit, entry.cause))
-        elif entry.revision == 1 and (head := self._store.head(pit)):
-            opened = self._store.opened_in(head, entry.round) or entry.cause
-            self._bridge(entry, "rounds", self._event(pit, opened).hours)
+        elif entry.revision == 1:
+            self._bridge(entry, "rounds", self._opening_of(entry).hours)
+
+    def _opening_of(self, end: RevisionEntry) -> Timed:
+        if timed := self._openings.pop((end.pit, end.round), None):
+            return timed
+        head = self._store.head(end.pit)
+        return self._event(end.pit, (head and self._store.opened_in(head, end.round)) or end.cause)
 
     def _names_a_currency(self, pit: str, seq: int) -> bool:
         entry = self._entry(pit, seq)
@@ -121,6 +147,8 @@ class HourFiler:
     def _bridge(self, result: ResultEntry, matter: Matter, earlier: tuple[int, int]) -> None:
         """Within one hour there is no need, since whoever asks for it reads both events."""
         timed = self._event(result.pit, result.cause)
+        if earlier == timed.hours:
+            return
         for one, other in set(zip(earlier, timed.hours, strict=True)):
             for level, bucket in buckets_between(one, other) if one != other else ():
                 self._file(result.pit, matter, level, bucket, timed)
@@ -128,7 +156,7 @@ class HourFiler:
     def _file(self, pit: str, matter: Matter, level: int, bucket: int, timed: Timed) -> None:
         key = pit, matter, level, bucket, timed.first - 1 >> BLOCK_BITS
         if span := self._spans.get(key):
-            span[1] = timed.last
+            span[1] = max(span[1], timed.last)
         else:
             self._spans[key] = [timed.first, timed.last]
 

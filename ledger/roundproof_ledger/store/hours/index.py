@@ -76,6 +76,15 @@ def own_hours(sql: Connection, pit: str, let_go: int = 0) -> Iterator[tuple[Any,
     return iter(sql.execute(query, (pit, let_go)) if has_hours(sql) else ())
 
 
+def is_filed(sql: Connection, pit: str, hour: int, seq: int) -> bool:
+    """Whether the file's own rows have this event under this hour."""
+    query = (
+        "SELECT 1 FROM hours WHERE pit = ? AND matter = 'events' AND level = 0 AND bucket = ? "
+        "AND block = ? AND ? BETWEEN first AND last"
+    )
+    return bool(sql.execute(query, (pit, hour, seq - 1 >> BLOCK_BITS, seq)).fetchone())
+
+
 def spans_under(
     store: "LedgerReader", pit: str, matter: "Matter", level: int, buckets: range
 ) -> Iterator[range]:

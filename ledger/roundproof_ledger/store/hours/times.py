@@ -44,6 +44,10 @@ class _Dated(Struct, gc=False):
 _decode_date = json.Decoder(_Dated).decode
 
 
+Hours = tuple[int, int | None]
+"""Of an event's date, and of its arrival."""
+
+
 class Timed(NamedTuple):
     """An event with its results, and its hour by each clock."""
 
@@ -54,11 +58,7 @@ class Timed(NamedTuple):
 
     @classmethod
     def of(cls, entry: EventEntry) -> Self:
-        arrived = None
-        if entry.offset is not None and entry.partition is not None:
-            ms = entry.forwarded.arrived_ms if entry.forwarded else entry.arrived_ms
-            arrived = ms // _HOUR_MS if ms and 0 < ms < _LATEST_MS else None
-        return cls(entry.seq, entry.seq + entry.caused, _hour_dated(entry), arrived)
+        return cls(entry.seq, entry.seq + entry.caused, *hours_of(entry))
 
     @property
     def hours(self) -> tuple[int, int]:
@@ -88,18 +88,25 @@ def buckets_with(hour: int) -> Iterator[tuple[int, int]]:
     return ((level, hour >> level * LEVEL_BITS) for level in range(LEVELS))
 
 
-def _hour_dated(entry: EventEntry) -> int:
-    try:  # The usual spellings need no more of the event.
+def hours_of(entry: EventEntry) -> Hours:
+    """Every event that is written comes here, so the usual dates are read without the rest."""
+    try:
         at = _decode_date(entry.text).at
     except ValueError:
         at = ""
-    hour = _hour_of_minute(at[:16], "Z" if at.endswith(("Z", "z")) else at[-6:])
-    return hour or hour_of(RecordedEvent(entry).event.at)
+    dated = _hour_at(at[:13], "Z") if at[-1:] in "Zz" else _hour_at(at[:16], at[-6:])
+    if dated is None:
+        dated = hour_of(RecordedEvent(entry).event.at)
+    if entry.offset is None or entry.partition is None:
+        return dated, None
+    ms = entry.forwarded.arrived_ms if entry.forwarded else entry.arrived_ms
+    return dated, ms // _HOUR_MS if ms and 0 < ms < _LATEST_MS else None
 
 
 @lru_cache(maxsize=256)
-def _hour_of_minute(minute: str, offset: str) -> int | None:
+def _hour_at(start: str, offset: str) -> int | None:
+    """Of a date that starts and ends so."""
     with suppress(ValueError):
-        if (instant := datetime.fromisoformat(minute + offset)).tzinfo:
+        if (instant := datetime.fromisoformat(start + offset)).tzinfo:
             return hour_of(instant)
     return None
