@@ -96,6 +96,8 @@ class Jobs:
             self._pool.shutdown(cancel_futures=True)
 
     def _hand_out(self, pool: Executor, left: int) -> None:
+        if hasattr(signal, "pthread_sigmask"):  # A child inherits it, and so is deaf as it starts.
+            signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
         while True:
             with self._changed:
                 self._changed.wait_for(lambda: len(self._begun) < MOST_AHEAD)

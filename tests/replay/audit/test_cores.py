@@ -3,13 +3,16 @@
 import json
 import random
 import shutil
+import signal
+from contextlib import closing
 
 import pytest
 
 from roundproof_ledger.store.hours.filing import HourFiler
+from roundproof_replay.audit.parallel import Jobs
 from tests.support.arrivals import with_arrivals
 from tests.support.cases import settled
-from tests.support.commands import run
+from tests.support.commands import run, wait_for
 from tests.support.forged_volumes import changed, file_of, lines_of, overpaid
 from tests.support.forgery import execute, sealed
 from tests.support.play import Game
@@ -112,3 +115,17 @@ def test_a_file_whose_hours_are_filed_only_in_part(tmp_path, in_stretches):
     joined = in_stretches()
     assert audit(ledger)["verdict"] == "verified"
     assert joined == [True] * len(joined) != []
+
+
+def blocked_signals(_):
+    return signal.pthread_sigmask(signal.SIG_BLOCK, [])
+
+
+def test_ctrl_c_cannot_reach_a_child_that_is_still_starting(in_stretches):
+    in_stretches(in_processes=True)
+    with closing(Jobs(lambda _: None, 1)) as jobs:
+        first, _ = jobs.add(blocked_signals), jobs.add(blocked_signals)
+        jobs.start()
+        wait_for(lambda: first.future, "a child to take it")
+        assert signal.SIGINT in jobs.result(first)
+    assert signal.SIGINT not in blocked_signals(None)
