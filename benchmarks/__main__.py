@@ -18,8 +18,8 @@ from benchmarks import (
     throughput,
     trimming,
     volumes,
-    volumes_periods,
     volumes_audit,
+    volumes_periods,
     volumes_worker,
 )
 from benchmarks.data import Data
