@@ -18,9 +18,12 @@ from roundproof_services.worker.kafka.log import LogTrouble
 from roundproof_services.worker.policy import Policy
 from roundproof_services.worker.safety import check_topics
 from roundproof_services.worker.settler import Settler
+from tests.support import release_1
+from tests.support.cases import as_bytes
 from tests.support.commands import by_pit, run, wait_for
 from tests.support.restoring import play
 from tests.support.thin_workers import Leaning, check_indexes
+from tests.support.trimming import Trimming, played
 from tests.support.volumes import Keyed
 from tests.support.workers import Site
 
@@ -136,16 +139,15 @@ def test_a_trim_overtakes_an_archiver_as_it_starts_to_read(leaning, site, monkey
     site.start()
     leaning.play(10)
     leaning.seal()
-    until_now = TopicReader.until_now
+    catch_up = TopicReader.catch_up
 
-    def trim_first(reader, at_most=None):
-        if at_most is None:
-            monkeypatch.undo()
-            leaning.cut()
-            reader.seek(0, 1)  # It may have fetched ahead.
-        return until_now(reader, at_most)
+    def trim_first(reader):
+        monkeypatch.undo()
+        leaning.cut()
+        reader.seek(0, 1)  # It may have fetched ahead.
+        return catch_up(reader)
 
-    monkeypatch.setattr(TopicReader, "until_now", trim_first)
+    monkeypatch.setattr(TopicReader, "catch_up", trim_first)
     assert "trimmed while it was being read" in leaning.archive("second").err
     second, sealed = site.folder / "second.ledger", leaning.location
     assert by_pit(run("export", "entries", "--ledger", second).raw) == by_pit(
@@ -242,3 +244,15 @@ def test_an_archiver_that_is_behind_does_not_hide_how_far_volumes_go(leaning, si
     leaning.started("new", "--trust", second.verifier)
     name_old_rounds(leaning)
     site.judge()
+
+
+def test_release_1_starts_no_second_ledger_on_emptied_topics(site, tmp_path):
+    if not (environment := release_1.unpacked(tmp_path / "release-1")):
+        pytest.skip("the repository's history is not here")
+    trimming, game, worker = Trimming(site), played(2), site.start()
+    trimming.go_on(game)
+    assert worker.stop() == 0
+    trimming.seal_and_trim("--wallet")
+    site.publish(as_bytes(game.events))
+    site.start("old", env=environment).refusal()
+    assert trimming.records("ledger") == []
