@@ -15,6 +15,8 @@ from roundproof_services.worker.monitoring import entry_alarms
 from roundproof_services.worker.monitoring.holds import NAMED_HOLDS
 from roundproof_services.worker.tally import Tally
 from roundproof_services.worker.time_slices import TimeSlices
+from roundproof_services.worker.volumes.old_rounds import OldRounds
+from roundproof_services.worker.volumes.waiting import VolumeWait
 from tests.faults.simulation import Record
 from tests.support.controls import Controlled
 from tests.support.ledger_play import LedgerGame
@@ -32,8 +34,10 @@ def written(events):
 
 
 def take_a_step(records):
-    writer, arrivals = LedgerGame().writer, Arrivals(0, 1, checks_clocks=False)
-    taker = intake.Intake(writer, 0, 1, arrivals, TimeSlices(lambda: None), guards_new_pits=False)
+    game, arrivals = LedgerGame(), Arrivals(0, 1, checks_clocks=False)
+    slices = TimeSlices(lambda: None, lambda: None)
+    old_rounds = OldRounds(game.store, game.writer, slices, VolumeWait(0))
+    taker = intake.Intake(game.writer, 0, 1, arrivals, old_rounds, guards_new_pits=False)
     asyncio.run(taker.take(records, Transaction(), 2 << 20))
 
 

@@ -157,7 +157,7 @@ def test_deliver_feeds_it_exactly_through_a_kill_inside_a_batch(
 
 def test_the_commands_of_the_manual(shell, cluster, start, tmp_path):
     page = (ROOT / "docs" / "wallets" / "wallets.md").read_text()
-    page = page.partition("## After a restore\n")[0]  # That has a test of its own.
+    page = page.partition("### After a trim\n")[0]  # The commands from there on have other tests.
     here = page.replace("8099", str(*free_ports(1))).replace("localhost:9092", cluster.kafka)
     install, prepare, serve, check, feed = re.findall(r"```sh\n(.*?)```", here, re.DOTALL)
     assert install.startswith("pip install")  # Done already, where tests run.
