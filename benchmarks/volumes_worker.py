@@ -114,14 +114,12 @@ def _seconds_for_the_second_half(
         topics.publish(events[len(events) // 2 :])
         topics.producer.flush()
     _seal(thin)
-    contenders = [
-        Contender(command, lambda _log, topics=topics: topics.is_done())
-        for topics, command in commands.items()
-    ]
-    seconds = side_by_side(contenders)
-    if not all(_has_let_go(path) for path in thin.folder.glob("worker/*.ledger")):
-        raise SystemExit("The worker did not let go while it was measured.")
-    return seconds
+
+    def is_done(topics: Topics, _log: str) -> bool:
+        files = thin.folder.glob("worker/*.ledger") if topics is thin else ()
+        return topics.is_done() and all(map(_has_let_go, files))
+
+    return side_by_side([Contender(commands[each], partial(is_done, each)) for each in commands])
 
 
 def _has_let_go(path: Path) -> bool:
