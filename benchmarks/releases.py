@@ -1,5 +1,6 @@
 """Today's code beside release 1's, which is unpacked from the repository's history."""
 
+import os
 import shutil
 import sys
 
@@ -30,11 +31,13 @@ def release_1(data: Data) -> None:
 def _on_files(data: Data, count: int, programs: tuple[list[str], ...]) -> list[list[float]]:
     """Each program audits the file that it wrote."""
     settling, auditing = [], []
+    # With more, an audit starts other processes, whose time would not be counted.
+    one_core = "taskset", "--cpu-list", min(os.sched_getaffinity(0))
     for number, program in enumerate(programs):
         ledger = data.folder / f"release-{number}.ledger"
         ledger.unlink(missing_ok=True)
         settling.append(Contender([*program, "settle", data.events(count), "--ledger", ledger]))
-        auditing.append(Contender([*program, "audit", "--ledger", ledger]))
+        auditing.append(Contender([*one_core, *program, "audit", "--ledger", ledger]))
     return [side_by_side(settling), side_by_side(auditing)]
 
 
