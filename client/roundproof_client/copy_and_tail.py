@@ -12,7 +12,7 @@ from typing import NamedTuple
 from roundproof_client.connection.clients import partition_of
 from roundproof_client.connection.cluster import Cluster
 from roundproof_client.follower import entry_in
-from roundproof_client.kafka_source import KafkaSource
+from roundproof_client.kafka_source import KafkaSource, partitions_with
 from roundproof_client.reader import Record, TopicReader
 from roundproof_client.sources import Copy
 from roundproof_client.topics import Topic, find_topics, log_starts
@@ -50,9 +50,7 @@ class CopyAndTail(KafkaSource):
 
     def open(self, stack: ExitStack, pit: str | None, strays: Strays | None = None) -> Store:
         (topic,) = find_topics(self.cluster, self.cluster.ledger)
-        partitions = list(range(topic.partitions))
-        if pit and ":" not in pit:
-            partitions = [partition_of(pit, topic.partitions)]
+        partitions = partitions_with(pit, topic)
         if self._location is None:
             copy, marks = self._open_file(stack, topic, pit)
         elif self._location.pits():

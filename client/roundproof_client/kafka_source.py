@@ -11,7 +11,7 @@ from roundproof_client.follower import entry_in
 from roundproof_client.meters import latest_meters
 from roundproof_client.reader import Record, TopicReader
 from roundproof_client.restored.headers import is_copy
-from roundproof_client.topics import find_topics
+from roundproof_client.topics import Topic, find_topics
 from roundproof_client.trimmed.notes import check_whole, trimmed_away
 from roundproof_ledger.codec import checked_leaf, salt_of, secret_in
 from roundproof_ledger.errors import NewerEntry
@@ -48,9 +48,7 @@ class KafkaSource:
 
     def _records(self, name: str, pit: str | None) -> Iterator[Record]:
         (topic,) = find_topics(self.cluster, name)
-        partitions = list(range(topic.partitions))
-        if pit and ":" not in pit:
-            partitions = [partition_of(pit, topic.partitions)]
+        partitions = partitions_with(pit, topic)
         check_whole(self.cluster, topic, partitions)
         begun: set[bytes | None] = set()
         with TopicReader(self.cluster, topic, dict.fromkeys(partitions, 0)) as reader:
@@ -60,6 +58,13 @@ class KafkaSource:
                         raise trimmed_away(self.cluster, topic, each.partition)
                     begun.add(each.key)
                 yield from (each for each in records if not pit or each.key == pit.encode())
+
+
+def partitions_with(pit: str | None, topic: Topic) -> list[int]:
+    """All of them for every pit, and for a stray ledger."""
+    if pit and ":" not in pit:
+        return [partition_of(pit, topic.partitions)]
+    return list(range(topic.partitions))
 
 
 def _is_a_later_copy(record: Record) -> bool:

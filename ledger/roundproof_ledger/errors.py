@@ -96,7 +96,6 @@ class OtherHistory(VolumeDamaged):
 
     def __init__(self, url: str) -> None:
         super().__init__(url, "is of another history than the local file")
-        self.url = url
 
 
 class UntrustedVolume(VolumeTrouble, Unfinished):

@@ -5,7 +5,6 @@ while another trim is further on.
 """
 
 from collections.abc import Iterator, Mapping
-from contextlib import closing
 from itertools import islice
 from typing import NamedTuple
 
@@ -19,7 +18,6 @@ from roundproof_client.trimmed.records import NoteRecords
 from roundproof_ledger.codec import decode_at
 from roundproof_ledger.pit_state import StoredPit
 from roundproof_ledger.proofs.tree import Tree
-from roundproof_ledger.store.letting_go import stand_at
 from roundproof_ledger.store.store import Store
 from roundproof_ledger.volumes.location_store import LocationStore
 from roundproof_schemas.entries import EventEntry
@@ -91,9 +89,7 @@ def _last_known(store: Store, pit: str, size: int) -> Standing:
     older = store.volumes_of(pit)
     if not (earlier := older and older.up_to(size)):
         return Standing(pit)
-    scratch = LocationStore(earlier.volumes)
-    with closing(scratch.sql):
-        stand_at(scratch, earlier)
+    with LocationStore.standing_at([earlier]) as scratch:
         return _at_end_of(scratch, pit)
 
 

@@ -139,11 +139,8 @@ class Draft(Store):
         order, head = ArrivalOrder(self.source_of(self.pit)), self.end
         if self.before and self.before.state.first_break:
             return self.before.state.first_break
-        if self.before:
-            last = self.entry(head, self.before.last)
-            last = self.entry(head, last.cause) if isinstance(last, ResultEntry) else last
-            if isinstance(last, RecordEntry):
-                order.follows(last.origin)
+        if self.before and isinstance(last := self.cause_at(head, self.before.last), RecordEntry):
+            order.follows(last.origin)
         arrivals = self._volume_indexer.arrivals
         return next((seq for seq, origin in arrivals if not order.follows(origin)), None)
 

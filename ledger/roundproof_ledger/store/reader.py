@@ -219,12 +219,14 @@ class LedgerReader:
         """One entry, checked against its hash."""
         return checked_entry(self.data(head.pit, seq), salt_of(head.secret, seq), head.pit, seq)
 
+    def cause_at(self, head: Head, seq: int) -> Entry:
+        """The entry itself, or the event of which it is a result."""
+        entry = self.entry(head, seq)
+        return self.entry(head, entry.cause) if isinstance(entry, ResultEntry) else entry
+
     def landing_at(self, head: Head, seq: int) -> Arrival | None:
         """Where a worker read the record that this entry answers, or is a result of."""
-        entry = self.entry(head, seq)
-        return landing_of(
-            self.entry(head, entry.cause) if isinstance(entry, ResultEntry) else entry
-        )
+        return landing_of(self.cause_at(head, seq))
 
     def round_entries(self, head: Head, round_id: str | None) -> list[LinkedEntry]:
         """A round's entries, oldest first, found by their links from the last one."""

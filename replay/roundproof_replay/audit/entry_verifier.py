@@ -25,7 +25,6 @@ from roundproof_schemas.entries import (
     GenesisEntry,
     MalformedEntry,
     RecordEntry,
-    ResultEntry,
     SourcePartition,
 )
 from roundproof_schemas.errors import MalformedEvent, RoundproofError
@@ -59,8 +58,7 @@ class EntryVerifier:
     def resume(self, pit: str) -> None:
         """So that the next record's offset is compared with that of the store's last."""
         if head := self.store.head(pit):
-            last = self.store.entry(head, head.size)
-            last = self.store.entry(head, last.cause) if isinstance(last, ResultEntry) else last
+            last = self.store.cause_at(head, head.size)
             if isinstance(last, RecordEntry):
                 self._arrival_order(pit).follows(last.origin)
 

@@ -17,7 +17,7 @@ from roundproof_ledger.volumes.pit_volumes import PitVolumes
 from roundproof_ledger.volumes.volumes import Volumes
 from roundproof_replay.audit.entry_verifier import EntryVerifier
 from roundproof_replay.trust import Trust
-from roundproof_schemas.entries import ResultEntry
+from roundproof_schemas.entries import landing_of
 from roundproof_schemas.errors import Unsafe
 
 
@@ -99,8 +99,8 @@ def _base_of(older: PitVolumes, store: Store, keep: timedelta) -> PitVolumes | N
 
 def _seconds_at(store: Store, head: Head, seq: int) -> float:
     """By the broker's clock, or else by the event's own."""
-    if (landing := store.landing_at(head, seq)) and landing.arrived_ms > 0:
+    cause = store.cause_at(head, seq)
+    if (landing := landing_of(cause)) and landing.arrived_ms > 0:
         return landing.arrived_ms / 1000
-    entry = store.entry(head, seq)
-    event = event_in(store.entry(head, entry.cause) if isinstance(entry, ResultEntry) else entry)
+    event = event_in(cause)
     return event.at.timestamp() if event else 0

@@ -24,7 +24,6 @@ from roundproof_client.trimmed.notes import trimmed_away
 from roundproof_client.trimmed.records import AnyNote, NoteRecords
 from roundproof_ledger.errors import StoreAway
 from roundproof_ledger.sources import Progress
-from roundproof_ledger.store.letting_go import stand_at
 from roundproof_ledger.volumes.location_store import LocationStore
 from roundproof_ledger.volumes.trusted import TrustedVolumes
 from roundproof_schemas.errors import BadInput, RoundproofError, Unfinished, Unsafe
@@ -105,10 +104,7 @@ class Trim:
             return [events, ledger.cut]
         written = None
         if ledger.moved:
-            store = LocationStore(held.volumes)
-            with closing(store.sql):
-                for pit in ledger.moved:
-                    stand_at(store, held.volumes_of(pit))
+            with LocationStore.standing_at(list(map(held.volumes_of, ledger.moved))) as store:
                 pits = {pit: PitAt(store, size) for pit, size in ledger.moved.items()}
                 note = structs.replace(ledger.note, events_gone=gone)
                 written = write_ledger_note(cluster, self._ledger, partition, note, pits)

@@ -24,6 +24,7 @@ from roundproof_ledger.store.hours.check import HourCheck
 from roundproof_ledger.store.hours.index import has_hours
 from roundproof_ledger.store.reader import LedgerReader
 from roundproof_ledger.store.search.index import Indexer, Row
+from roundproof_ledger.store.search.older import let_go_of
 from roundproof_ledger.store.store import ROWS_PER_SAVE, Store
 from roundproof_schemas.errors import Tampered
 
@@ -86,7 +87,7 @@ class RebuiltIndexes(Store):
     def compare(self, pit: str) -> Iterator[Difference | None]:
         """None for each row that agrees, so that a long comparison can be made in steps."""
         self.save()
-        let_go = older.last if (older := self.volumes_of(pit)) else 0
+        let_go = let_go_of(self, pit)
         both = _rows_of(self._checked.sql, pit, let_go), _rows_of(self.sql, pit, let_go)
         for (name, found), (_, rebuilt) in zip(*both, strict=True):
             for pair in zip_longest(found, rebuilt):

@@ -8,6 +8,7 @@ from typing import Any
 from roundproof_ledger.store.hours.filing import HourFiler
 from roundproof_ledger.store.hours.index import filed_in, own_hours
 from roundproof_ledger.store.reader import LedgerReader
+from roundproof_ledger.store.search.older import let_go_of
 from roundproof_schemas.entries import Entry
 
 
@@ -22,7 +23,7 @@ class HourCheck(HourFiler):
 
     def compare(self, pit: str) -> Iterator[tuple[Any, Any] | None]:
         """None for each row that agrees, or else the recorded one and the one that is due."""
-        let_go = older.last if (older := self._checked.volumes_of(pit)) else 0
+        let_go = let_go_of(self._checked, pit)
         claimed, filed = self._claimed(pit), filed_in(self._store, pit)
         if claimed.size > let_go and claimed != filed:
             yield claimed, filed
