@@ -71,6 +71,11 @@ class Manifest(_Part, frozen=True):
     """Oldest first. Together they cover the pit from its first entry."""
     signer: str
 
+    @property
+    def before(self) -> "Bookmark | None":
+        """Of the volume before, unless this is the first."""
+        return Bookmark(self.volume - 1, self.first - 1, self.previous) if self.previous else None
+
 
 class Bookmark(_Part, frozen=True):
     """A pit's volumes up to one of them. Its manifest's hash vouches for all that they hold."""

@@ -92,11 +92,8 @@ class PitVolumes:
         if size >= self.last:
             return self
         manifest, bookmark = self.volumes.sealed(self.pit, self.volume_with(size))
-        if manifest.last > size:
-            if not manifest.previous:
-                return None
-            bookmark = Bookmark(manifest.volume - 1, manifest.first - 1, manifest.previous)
-        return PitVolumes(self.volumes, self.pit, bookmark)
+        end = manifest.before if manifest.last > size else bookmark
+        return PitVolumes(self.volumes, self.pit, end) if end else None
 
     def node(self, level: int, position: int) -> bytes:
         """The hash of a complete subtree."""

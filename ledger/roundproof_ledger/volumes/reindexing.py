@@ -11,7 +11,7 @@ from roundproof_ledger.store.drafts import Draft
 from roundproof_ledger.store.store import Store
 from roundproof_ledger.volumes import names
 from roundproof_ledger.volumes.blocks import Block, blocks_in
-from roundproof_ledger.volumes.documents import Bookmark, Manifest, hash_of
+from roundproof_ledger.volumes.documents import Manifest, hash_of
 from roundproof_ledger.volumes.indexes import Index
 from roundproof_ledger.volumes.pit_volumes import PitVolumes
 from roundproof_ledger.volumes.volumes import Volumes
@@ -29,10 +29,7 @@ def blocks_under(volumes: Volumes, manifest: Manifest) -> list[Block]:
 
 
 def volumes_before(volumes: Volumes, manifest: Manifest) -> PitVolumes | None:
-    if manifest.previous is None:
-        return None
-    bookmark = Bookmark(manifest.volume - 1, manifest.first - 1, manifest.previous)
-    return PitVolumes(volumes, manifest.pit, bookmark)
+    return PitVolumes(volumes, manifest.pit, manifest.before) if manifest.before else None
 
 
 def entries_without_index(volumes: Volumes, pit: str, last: int) -> Iterator[tuple[int, bytes]]:

@@ -15,7 +15,6 @@ from roundproof_ledger.store.letting_go import ROWS_PER_STEP, take_up
 from roundproof_ledger.store.store import Position, Store
 from roundproof_ledger.volumes import names
 from roundproof_ledger.volumes.documents import (
-    Bookmark,
     Watermark,
     check_trusted,
     opened,
@@ -97,8 +96,7 @@ def _catch_up_pit(store: Store, older: PitVolumes, size: int) -> Steps:
     manifest, root = yield from fetched(lambda: (older.manifest, older.root(size)))
     if store.size_of(pit) < size == older.last:
         yield from take_up(store, older)
-    elif store.size_of(pit) < manifest.first - 1 and manifest.previous:
-        before = Bookmark(manifest.volume - 1, manifest.first - 1, manifest.previous)
+    elif store.size_of(pit) < manifest.first - 1 and (before := manifest.before):
         yield from take_up(store, PitVolumes(older.volumes, pit, before))
     rest = older.entries(store.size_of(pit) + 1, size)
     while part := (yield from fetched(lambda: list(islice(rest, ROWS_PER_STEP)))):

@@ -12,7 +12,7 @@ from roundproof_client.reader import Record
 from roundproof_client.topics import Topic
 from roundproof_ledger.errors import UntrustedVolume, VolumeDamaged
 from roundproof_ledger.volumes import names
-from roundproof_ledger.volumes.documents import Bookmark, Manifest, Watermark, check_trusted
+from roundproof_ledger.volumes.documents import Manifest, Watermark, check_trusted
 from roundproof_ledger.volumes.pit_volumes import PitVolumes
 from roundproof_ledger.volumes.trusted import TrustedVolumes
 from roundproof_schemas.errors import Tampered
@@ -65,8 +65,7 @@ class Held:
             with suppress(UntrustedVolume):
                 check_trusted(own, self._keys, older.url)
                 return own
-        while manifest.volume > volume and manifest.previous:
-            before = Bookmark(manifest.volume - 1, manifest.first - 1, manifest.previous)
+        while manifest.volume > volume and (before := manifest.before):
             manifest = self.volumes.manifest(older.pit, before)
         return manifest
 
