@@ -156,6 +156,12 @@ groups:
         annotations:
           summary: Something other than a worker has written to the wallet topic.
 
+      - alert: RoundproofFork
+        expr: increase(roundproof_alarms_total{alarm="witness_saw_fork"}[10m]) > 0
+        labels: { severity: page }
+        annotations:
+          summary: A witness has cosigned another history of a pit.
+
       - alert: RoundproofGameAlarm
         expr: increase(roundproof_watch_alarms_total[10m]) > 0
         labels: { severity: page }

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from roundproof_cli import options
 from roundproof_client.sources import Copy
-from roundproof_ledger.proofs.keys import verifiers_in
+from roundproof_ledger.proofs.keys import all_verifiers
 from roundproof_schemas.errors import BadInput
 
 
@@ -27,4 +27,4 @@ def place_and_copy(
     volumes = volumes or (os.environ.get("ROUNDPROOF_VOLUMES") if trust else None)
     if not (ledger or volumes):
         return place, None
-    return place, Copy(ledger, volumes, [key for each in trust for key in verifiers_in(each)])
+    return place, Copy(ledger, volumes, all_verifiers(trust))

@@ -21,9 +21,9 @@ from roundproof_schemas.errors import RoundproofError
 COMMANDS = (
     "demo", "settle", "reindex", "publish", "simulate", "worker", "status", "kafka", "topics",
     "jackpot", "export", "find", "replay", "audit", "archive", "restore", "keygen", "checkpoint",
-    "evidence", "verify", "void", "correct", "adjust", "jackpot-adjust", "holds", "approve",
-    "deliver", "redeliver", "write-offs", "wallet-check", "reconcile", "console", "report",
-    "watch", "rules", "controls", "trim",
+    "policy", "evidence", "verify", "void", "correct", "adjust", "jackpot-adjust", "holds",
+    "approve", "deliver", "redeliver", "write-offs", "wallet-check", "reconcile", "console",
+    "report", "watch", "rules", "controls", "trim",
 )  # fmt: skip
 """In the order of the help. Each is in the module of its name, unless it shares one."""
 SHARED_MODULES = {"void": "amend", "correct": "amend", "adjust": "amend", "redeliver": "deliver"}

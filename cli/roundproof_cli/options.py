@@ -53,6 +53,22 @@ TrustedKeys = Annotated[
     list[str] | None,
     Option("--trust", metavar="KEY", help="A verifier key, or its file; may repeat."),
 ]
+PolicyFile = Annotated[
+    Path | None,
+    Option(
+        "--policy",
+        metavar="FILE",
+        help="Believe only a checkpoint that this policy's quorum of witnesses has cosigned.",
+    ),
+]
+Origin = Annotated[
+    str | None,
+    Option(
+        "--origin",
+        metavar="NAME",
+        help="Name checkpoints NAME/PIT, and not roundproof/PIT. Witnesses need it.",
+    ),
+]
 Roots = Annotated[
     list[str] | None,
     Option(
@@ -189,9 +205,9 @@ LISTEN = "127.0.0.1:8080"
 
 
 def roots_in(given: list[str] | None) -> frozenset[str]:
-    from roundproof_ledger.proofs.keys import verifiers_in  # Most commands need no cryptography.
+    from roundproof_ledger.proofs.keys import all_verifiers  # Most commands need no cryptography.
 
-    return frozenset(str(key) for each in given or () for key in verifiers_in(each, "--root"))
+    return frozenset(map(str, all_verifiers(given, "--root")))
 
 
 def one_of(ledger: Path | None, kafka: str | None) -> Path | str:

@@ -6,6 +6,7 @@ from getpass import GetPassWarning, getpass
 from pathlib import Path
 
 from roundproof_ledger.files.text import read_small
+from roundproof_ledger.proofs.checkpoints import checked_origin
 from roundproof_ledger.proofs.keys import MAX_KEY_FILE_BYTES, Signer
 from roundproof_schemas.display import printable
 from roundproof_schemas.errors import BadInput
@@ -13,8 +14,12 @@ from roundproof_schemas.errors import BadInput
 VARIABLE = "ROUNDPROOF_KEY_PASSPHRASE"
 
 
-def load_key(path: Path) -> Signer:
-    return Signer.load(path, lambda _: _given() or _typed(f"Passphrase for {path}: "))
+def load_key(path: Path, origin: str | None = None) -> Signer:
+    """`origin` is for the checkpoints that it signs."""
+    origin = None if origin is None else checked_origin(origin)
+    signer = Signer.load(path, lambda _: _given() or _typed(f"Passphrase for {path}: "))
+    signer.origin = origin
+    return signer
 
 
 def new_passphrase() -> str:

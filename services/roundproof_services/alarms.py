@@ -30,6 +30,8 @@ Alarm = Literal[
     "archive_stopped",
     "archive_stalled",
     "sealing_failed",
+    "quorum_lost",
+    "witness_saw_fork",
     "volumes_away",
     "volume_unusable",
     "delivery_parked",

@@ -10,7 +10,8 @@ from roundproof_cli import options
 from roundproof_cli.passphrases import load_key
 from roundproof_cli.render.terminal import progress, show, warn
 from roundproof_client.connection.cluster import Cluster
-from roundproof_ledger.proofs.keys import verifiers_in
+from roundproof_ledger.proofs.keys import all_verifiers
+from roundproof_ledger.proofs.policies import Policy
 from roundproof_ledger.sources import FileSource
 from roundproof_ledger.volumes.sealing import Sealer
 from roundproof_ledger.volumes.volumes import Volumes
@@ -21,6 +22,7 @@ from roundproof_services.archiver.shelving import VolumePlan
 from roundproof_services.archiver.writing_out import write_out
 from roundproof_services.logs import logged
 from roundproof_services.monitoring import Heartbeat, monitored
+from roundproof_services.witnessing.witnessing import Witnessing
 
 commands = Typer()
 
@@ -40,6 +42,11 @@ def archive(
         ),
     ] = None,
     key: options.Key = None,
+    origin: options.Origin = None,
+    policy: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="Have this policy's witnesses cosign the checkpoints."),
+    ] = None,
     follow: Annotated[bool, Option("--follow", help="Keep copying until stopped.")] = False,
     every: Annotated[
         float, Option(min=0.1, metavar="SECONDS", help="Between commits, and so checkpoints.")
@@ -70,18 +77,24 @@ def archive(
     """
     if volumes is not None and not key:
         raise BadInput("Volumes are signed, so --volumes needs --key.")
+    if (origin is not None or policy) and not key:
+        raise BadInput("--origin and --policy are for checkpoints, so they need --key.")
     if trust and volumes is None:
         raise BadInput("--trust names the keys of volumes, so it needs --volumes.")
     if not kafka and (follow or volumes is None):
         raise BadInput("Give --kafka HOST:PORT. Only writing a ledger out to --volumes needs none.")
     with logged(as_json=json_logs, verbose=verbose), ExitStack() as stack:
-        signer = load_key(key) if key else None
-        keys = [key for each in trust or () for key in verifiers_in(each)]
+        signer = load_key(key, origin) if key else None
+        witnessing = Witnessing(Policy.load(policy), signer) if policy and signer else None
+        cosigned = witnessing.gathered.worth_keeping if witnessing else None
+        keys = all_verifiers(trust)
         sealer = None
         if signer and volumes is not None:
             sealer = Sealer(Volumes.at(volumes), signer, volume_entries)
         if not kafka:
-            return _write_out(ledger, sealer) if sealer else None
+            if sealer:
+                _write_out(ledger, sealer, witnessing)
+            return _conclude(witnessing)
         heartbeat = Heartbeat() if follow else None
         advance = heartbeat.beat if heartbeat else stack.enter_context(progress("entries archived"))
         if heartbeat:
@@ -93,17 +106,27 @@ def archive(
             every=every,
             following=heartbeat,
             progress=advance,
-            plan=VolumePlan(sealer, volume_seconds, keys) if sealer else None,
+            plan=VolumePlan(sealer, volume_seconds, keys, cosigned) if sealer else None,
+            witnessing=witnessing,
         )
         show(f"New entries, audited{' and signed' * bool(key)}: {new.entries:,}.")
         if sealer:
             show(f"New volumes in {sealer.volumes.url}: {new.volumes:,}.")
-    return None
+    return _conclude(witnessing)
 
 
-def _write_out(ledger: Path, sealer: Sealer) -> None:
+def _conclude(witnessing: Witnessing | None) -> None:
+    if witnessing:
+        show(
+            "Pits whose latest checkpoint has its quorum: {:,} of {:,}.".format(*witnessing.count())
+        )
+        if witnessing.has_forked:
+            raise Exit(EXIT_STATUS["tampered"])
+
+
+def _write_out(ledger: Path, sealer: Sealer, witnessing: Witnessing | None) -> None:
     with progress("entries audited") as advance:
-        report, count = write_out(FileSource(ledger, advance), sealer, advance)
+        report, count = write_out(FileSource(ledger, advance), sealer, advance, witnessing)
     if report.findings:
         for finding in report.findings:
             warn(finding.problem)

@@ -28,6 +28,7 @@ def audit(
     notes: options.Notes = None,
     starts: options.SinceNotes = None,
     trust: options.TrustedKeys = None,
+    policy: options.PolicyFile = None,
     root: options.Roots = None,
     rules: options.OtherRules = None,
     since: options.Since = None,
@@ -46,12 +47,12 @@ def audit(
         raise BadInput(
             "An audit covers whole pits, or what follows --since; --from and --to are for --rules."
         )
-    trusted = Trust.of(trust or [], notes or [], starts or [])
+    trusted = Trust.of(trust or [], notes or [], starts or [], policy)
     other = load_rules(rules) if rules else None
     period, roots = Period.of(since, until, zone), options.roots_in(root)
     would_pay: list[WouldPay] = []
 
-    def try_other_rules(store: Store) -> None:
+    def try_other_rules(store: Store, _: object) -> None:
         if other:
             with progress("rounds tried") as advance:
                 would_pay[:] = paid_differently(store, other, pit, period, advance)

@@ -21,6 +21,7 @@ def console(
     ledger: options.LedgerFile,
     listen: options.Listen = options.LISTEN,
     trust: options.TrustedKeys = None,
+    policy: options.PolicyFile = None,
     users: Annotated[
         Path | None, Option(metavar="FILE", help="Who may sign in, and for which operator.")
     ] = None,
@@ -56,4 +57,4 @@ def console(
         access = Access.of(
             host, [*(host_name or []), *links.hosts], users, proxy_header, proxy or []
         )
-        run_console(ledger, listen, access, Trust.of(trust or []), http, links)
+        run_console(ledger, listen, access, Trust.of(trust or [], policy_file=policy), http, links)

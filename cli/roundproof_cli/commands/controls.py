@@ -13,7 +13,7 @@ from roundproof_cli.publication import say_if_new
 from roundproof_cli.render.controls import change_lines, warning_lines
 from roundproof_cli.render.terminal import progress, show, show_bytes, show_json, warn
 from roundproof_ledger.files.terms import load_controls
-from roundproof_ledger.proofs.keys import verifiers_in
+from roundproof_ledger.proofs.keys import all_verifiers, verifiers_in
 from roundproof_schemas.errors import BadInput
 from roundproof_schemas.rules import Rules
 from roundproof_schemas.signed.controls import Controls
@@ -42,7 +42,7 @@ def init(
     as_json: options.AsJson = False,
 ) -> None:
     """Print controls as commented TOML, to start your own from. The thresholds are examples."""
-    officers = [str(key) for each in officer or () for key in verifiers_in(each, "--officer")]
+    officers = list(map(str, all_verifiers(officer, "--officer")))
     table_keys: dict[str, list[str]] = {}
     for name, equals, given in (each.partition("=") for each in table or ()):
         if not (name and equals):

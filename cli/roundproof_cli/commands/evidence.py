@@ -8,6 +8,7 @@ from typer import Option, Typer
 from roundproof_cli import options
 from roundproof_cli.render.terminal import progress, warn, write_file
 from roundproof_ledger.proofs.checkpoints import Checkpoint
+from roundproof_ledger.proofs.policies import Policy
 from roundproof_ledger.sources import reading
 from roundproof_replay.checkpoints import evidence_of
 from roundproof_schemas.errors import BadInput
@@ -25,6 +26,7 @@ def evidence(
     note: Annotated[
         Path | None, Option("--checkpoint", metavar="NOTE", help="Else the archive's latest.")
     ] = None,
+    policy: options.PolicyFile = None,
     operator: Annotated[str | None, Option(metavar="O", help="With --player.")] = None,
     player: Annotated[str | None, Option(metavar="P", help="Leave every other player out.")] = None,
     ledger: options.FromLedger = None,
@@ -36,12 +38,13 @@ def evidence(
     if (operator is None) != (player is None):
         raise BadInput("A player is named by both --operator and --player.")
     given = Checkpoint.load(note) if note else None
+    witnesses = Policy.load(policy) if policy else None
     with (
         progress("entries read") as advance,
         reading(options.source_of(ledger, kafka, prefix, advance), pit) as store,
     ):
         only = (operator, player) if operator is not None and player is not None else None
-        gathered = evidence_of(store, round_id, pit, given, only)
+        gathered = evidence_of(store, round_id, pit, given, only, witnesses)
         write_file(out, gathered.chunks)
     warn(f"Wrote {gathered.entries:,} entries of round {round_id} to {out}.")
     if gathered.left_out:

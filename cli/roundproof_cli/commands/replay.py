@@ -22,6 +22,7 @@ def replay(
     pit: options.WhichPit = None,
     notes: options.Notes = None,
     trust: options.TrustedKeys = None,
+    policy: options.PolicyFile = None,
     rules: options.OtherRules = None,
     as_json: options.AsJson = False,
     html: options.Html = None,
@@ -30,7 +31,10 @@ def replay(
 ) -> None:
     """Decide one round again from its events, compare it with the record, and tell its story."""
     shown_in = zone_named(zone or "UTC")
-    trusted, other = Trust.of(trust or [], notes or []), load_rules(rules) if rules else None
+    trusted, other = (
+        Trust.of(trust or [], notes or [], (), policy),
+        load_rules(rules) if rules else None,
+    )
     with progress("entries read") as advance:
         result = replay_round(
             options.source_of(ledger, kafka, prefix, advance), round_id, pit, trusted

@@ -9,7 +9,7 @@ from roundproof_cli.ages import age_in
 from roundproof_cli.render.terminal import progress, show, show_json, warn
 from roundproof_cli.render.trims import trim_json, trim_lines
 from roundproof_client.connection.cluster import Cluster
-from roundproof_ledger.proofs.keys import verifiers_in
+from roundproof_ledger.proofs.keys import all_verifiers
 from roundproof_ledger.volumes.trusted import TrustedVolumes
 from roundproof_ledger.volumes.volumes import Volumes
 from roundproof_services.trim.main import Trim
@@ -38,7 +38,7 @@ def trim(
     It can be stopped and run again.
     """
     age, cluster = age_in(keep), Cluster.at(kafka, prefix)
-    keys = [key for each in trust or () for key in verifiers_in(each)]
+    keys = all_verifiers(trust)
     trusted = TrustedVolumes(Volumes.at(volumes or ""), keys)
     with progress("records checked") as advance:
         trimming = Trim(cluster, trusted, age, is_dry_run=dry_run, progress=advance)

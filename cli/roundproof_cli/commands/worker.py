@@ -79,7 +79,7 @@ def worker(
         )
     with logged(as_json=json_logs, verbose=verbose):
         # Imported here, so that a stop while Faust loads is a clean one.
-        from roundproof_ledger.proofs.keys import verifiers_in
+        from roundproof_ledger.proofs.keys import all_verifiers
         from roundproof_ledger.volumes.trusted import TrustedVolumes
         from roundproof_ledger.volumes.volumes import Volumes
         from roundproof_services.worker.app import Timing
@@ -87,7 +87,7 @@ def worker(
         from roundproof_services.worker.policy import Policy
 
         timing = Timing(session_timeout, transaction_timeout, check_every, stuck_after)
-        keys = [key for each in trust or () for key in verifiers_in(each)]
+        keys = all_verifiers(trust)
         trusted = None if volumes is None else TrustedVolumes(Volumes.at(volumes), keys)
         policy = Policy(clock_alarm, options.roots_in(root), hold_alarm_after, trusted)
         run_worker(Cluster.at(kafka, prefix), folder, http, timing, policy)

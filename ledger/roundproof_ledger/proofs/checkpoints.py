@@ -2,13 +2,13 @@
 
 import re
 from base64 import b64encode
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
 from roundproof_ledger.files.text import read_small
-from roundproof_ledger.proofs.keys import Signer
+from roundproof_ledger.proofs.keys import Signer, is_key_name
 from roundproof_ledger.proofs.merkle import HASH_BYTES, root_from_proof
 from roundproof_ledger.proofs.notes import MAX_NOTE_BYTES, signed_note, split_note
 from roundproof_ledger.proofs.tree import Tree
@@ -16,8 +16,24 @@ from roundproof_ledger.store.store import Store
 from roundproof_schemas.errors import BadInput, Tampered, Unfinished
 from roundproof_schemas.signed.keys import exact_base64
 
-ORIGIN = "roundproof/"
+DEFAULT_ORIGIN = "roundproof"
 _TEXT = re.compile(r"([^\n]+)\n([1-9][0-9]{0,17})\n([^\n]+)\n(?:[^\n]+\n)*")
+
+
+def origin_of(pit: str, name: str | None) -> str:
+    return f"{name or DEFAULT_ORIGIN}/{pit}"
+
+
+def checked_origin(name: str) -> str:
+    """As `--origin` gives it."""
+    if not is_key_name(name) or name.endswith("/") or "://" in name or len(name) > 180:
+        raise BadInput(
+            "--origin is a name such as ledger.example.com: up to 180 characters, with no space, "
+            "no '+', no https:// and no slash at its end."
+        )
+    if name == DEFAULT_ORIGIN:
+        raise BadInput(f"Every deployment has the origin {name}. Give --origin a name of your own.")
+    return name
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,9 +51,19 @@ class Checkpoint:
         lines = _TEXT.fullmatch(split_note(note)[0])
         if not lines or len(root := exact_base64(lines[3])) != HASH_BYTES:
             raise ValueError("its first lines are not an origin, a size and a root hash")
-        if not lines[1].startswith(ORIGIN):
-            raise ValueError(f"its origin does not start with {ORIGIN}")
-        return cls(lines[1].removeprefix(ORIGIN), int(lines[2]), root, note)
+        name, _, pit = lines[1].rpartition("/")
+        if not (name and pit):
+            raise ValueError("its origin is not a name, a slash and a pit")
+        return cls(pit, int(lines[2]), root, note)
+
+    @property
+    def origin(self) -> str:
+        return self.note.partition("\n")[0]
+
+    @property
+    def text(self) -> str:
+        """What its signatures are of."""
+        return self.note.rpartition("\n\n")[0] + "\n"
 
     @classmethod
     def load(cls, path: Path) -> Self:
@@ -50,15 +76,24 @@ class Checkpoint:
 
     @classmethod
     def sign(cls, pit: str, size: int, root: bytes, signer: Signer) -> Self:
-        note = signed_note(f"{ORIGIN}{pit}\n{size}\n{b64encode(root).decode()}\n", signer)
-        return cls(pit, size, root, note)
+        origin = origin_of(pit, signer.origin)
+        text = f"{origin}\n{size}\n{b64encode(root).decode()}\n"
+        return cls(pit, size, root, signed_note(text, signer, origin if signer.origin else None))
 
     @classmethod
     def latest(cls, store: Store, pit: str) -> Self | None:
         """The one that the archiver left in the file."""
-        note = store.note(pit)
+        return None if (note := store.note(pit)) is None else cls._stored(note, pit)
+
+    @classmethod
+    def cosigned(cls, store: Store, pit: str) -> Iterator[Self]:
+        """Those that were kept for their cosignatures, newest first."""
+        return (cls._stored(note, pit) for note in store.cosigned_notes(pit))
+
+    @classmethod
+    def _stored(cls, note: str, pit: str) -> Self:
         try:
-            return None if note is None else cls.parse(note)
+            return cls.parse(note)
         except ValueError:
             raise Tampered(None, None, f"The file's checkpoint of pit {pit} is damaged.") from None
 

@@ -8,11 +8,12 @@ import os
 import re
 import unicodedata
 from base64 import b64decode, b64encode
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Self
 
-from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
+from cryptography.exceptions import InvalidSignature
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
 
 from roundproof_ledger.files.text import read_small
 from roundproof_schemas.errors import BadInput
@@ -43,10 +44,12 @@ class Signer:
     def __init__(self, name: str, seed: bytes) -> None:
         self._key = Ed25519PrivateKey.from_private_bytes(seed)
         self.verifier = Verifier(name, self._key.public_key().public_bytes_raw())
+        self.origin: str | None = None
+        """The start of its checkpoints' origins, if not the default."""
 
     @classmethod
     def create(cls, name: str, path: Path, passphrase: str | None = None) -> Self:
-        if not re.fullmatch(NAME, name) or not name.isprintable():
+        if not is_key_name(name):
             raise BadInput("A key's name has no spaces and no '+', such as audit.example.com.")
         seed = os.urandom(32)
         signer = cls(name, seed)
@@ -85,6 +88,24 @@ class Signer:
         return self._key.sign(message)
 
 
+def is_key_name(name: str) -> bool:
+    return bool(re.fullmatch(NAME, name)) and name.isprintable()
+
+
+def has_signed(public: bytes, signature: bytes, message: bytes) -> bool:
+    try:
+        Ed25519PublicKey.from_public_bytes(public).verify(signature, message)
+    except InvalidSignature:
+        return False
+    return True
+
+
+def is_among(signer: str, keys: Iterable[Verifier]) -> bool:
+    """Whatever its name, since a key signs under each of its origins too."""
+    public = Verifier.parse(signer).public
+    return any(key.public == public for key in keys)
+
+
 def verifiers_in(given: str, flag: str = "--trust") -> list[Verifier]:
     """`given` is a key, or the name of a file with one on each line."""
     if KEY.fullmatch(given.strip()) or is_private(given):
@@ -93,6 +114,10 @@ def verifiers_in(given: str, flag: str = "--trust") -> list[Verifier]:
         raise BadInput(f"{flag} takes a verifier key (NAME+ID+KEY), or a file that holds one.")
     lines = read_small(Path(given), MAX_KEY_FILE_BYTES).split()
     return [Verifier.parse(line) for line in lines or [""]]
+
+
+def all_verifiers(given: Iterable[str] | None, flag: str = "--trust") -> list[Verifier]:
+    return [key for each in given or () for key in verifiers_in(each, flag)]
 
 
 def _locked(seed: bytes, passphrase: str) -> bytes:

@@ -2,12 +2,9 @@
 
 import re
 from base64 import b64encode
-from collections.abc import Iterable
+from collections.abc import Collection
 
-from cryptography.exceptions import InvalidSignature
-from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
-
-from roundproof_ledger.proofs.keys import Signer
+from roundproof_ledger.proofs.keys import Signer, has_signed
 from roundproof_schemas.errors import Tampered, Unfinished
 from roundproof_schemas.signed.keys import NAME, Verifier, exact_base64
 
@@ -15,9 +12,14 @@ MAX_NOTE_BYTES = 64 * 1024
 _SIGNATURE = re.compile(rf"\u2014 ({NAME}) ([A-Za-z0-9+/]+=*)")
 
 
-def signed_note(text: str, signer: Signer) -> str:
-    signature = b64encode(signer.verifier.id + signer.sign(text.encode())).decode()
-    return f"{text}\n\u2014 {signer.verifier.name} {signature}\n"
+def signed_note(text: str, signer: Signer, name: str | None = None) -> str:
+    """`name` is used in place of the key's own."""
+    key = Verifier(name or signer.verifier.name, signer.verifier.public)
+    return f"{text}\n{signature_line(key.name, key.id + signer.sign(text.encode()))}"
+
+
+def signature_line(name: str, signature: bytes) -> str:
+    return f"\u2014 {name} {b64encode(signature).decode()}\n"
 
 
 def split_note(note: str) -> tuple[str, list[tuple[str, bytes]]]:
@@ -29,17 +31,17 @@ def split_note(note: str) -> tuple[str, list[tuple[str, bytes]]]:
     return text + "\n", [(match[1], exact_base64(match[2])) for match in matches if match]
 
 
-def trusted_signer(note: str, trusted: Iterable[Verifier]) -> str:
-    """The name of a trusted key that signed it. Signatures by other keys are ignored."""
+def trusted_signer(note: str, trusted: Collection[Verifier]) -> str:
+    """The name of a trusted key that signed it, under that name or under the note's first line."""
     text, signatures = split_note(note)
-    keys, signers = {(key.name, key.id): key for key in trusted}, []
+    origin, signers = text.partition("\n")[0], []
+    keys = {(origin, Verifier(origin, key.public).id): key for key in trusted}
+    keys |= {(key.name, key.id): key for key in trusted}
     for name, signature in signatures:
         if key := keys.get((name, signature[:4])):
-            try:
-                Ed25519PublicKey.from_public_bytes(key.public).verify(signature[4:], text.encode())
-            except InvalidSignature:
-                raise Tampered(None, None, f"The checkpoint is not what {name} signed.") from None
-            signers.append(name)
+            if not has_signed(key.public, signature[4:], text.encode()):
+                raise Tampered(None, None, f"The checkpoint is not what {key.name} signed.")
+            signers.append(key.name)
     if not signers:
         raise Unfinished("The checkpoint has no signature from a key that you trust.")
     return signers[0]

@@ -29,8 +29,11 @@ class Tree:
     def proof(self, seq: int, size: int) -> list[bytes]:
         return merkle.inclusion_proof(self._range, seq - 1, size)
 
+    def consistency_proof(self, old_size: int, size: int) -> list[bytes]:
+        return merkle.consistency_proof(self._range, old_size, size)
+
     def extends(self, old_size: int, old_root: bytes, size: int, root: bytes) -> bool:
-        proof = merkle.consistency_proof(self._range, old_size, size) if old_size <= size else []
+        proof = self.consistency_proof(old_size, size) if old_size <= size else []
         return merkle.proves_consistency(old_size, old_root, size, root, proof)
 
     def _hash_range(self, start: int, end: int) -> bytes:

@@ -17,7 +17,7 @@ from roundproof_ledger.errors import (
     NotSqlite,
     UnknownVersion,
 )
-from roundproof_ledger.store import bookmarks, hold_index
+from roundproof_ledger.store import bookmarks, cosigned, hold_index
 from roundproof_ledger.store.hours import index as hour_index
 from roundproof_schemas.errors import BadInput, RoundproofError, Tampered, Unfinished
 
@@ -60,6 +60,7 @@ CREATE TABLE positions (
 );
 """
 _LATER_TABLES = {
+    "cosigned": (cosigned.TABLE,),
     "holds": hold_index.TABLE,
     "hours": hour_index.TABLE,
     "volumes": (bookmarks.TABLE,),

@@ -19,6 +19,7 @@ from roundproof_ledger.errors import DamagedIndex, MisshapenEntry, NotFetched
 from roundproof_ledger.proofs.merkle import HASH_BYTES
 from roundproof_ledger.store import bookmarks
 from roundproof_ledger.store.checksums import Checksums, Key
+from roundproof_ledger.store.cosigned import cosigned_notes
 from roundproof_ledger.store.head import Head
 from roundproof_schemas.entries import (
     Arrival,
@@ -147,6 +148,10 @@ class LedgerReader:
         """The latest signed checkpoint."""
         row = self.sql.execute("SELECT note FROM checkpoints WHERE pit = ?", (pit,)).fetchone()
         return str(row[0]) if row else None
+
+    def cosigned_notes(self, pit: str) -> Iterator[str]:
+        """Newest first."""
+        return iter(cosigned_notes(self.sql, pit))
 
     def pits(self, table: str = "entries") -> list[str]:
         """From the entries themselves, so that no index can hide one."""

@@ -12,12 +12,10 @@ from collections.abc import Collection
 from hashlib import sha256
 from typing import Annotated, NamedTuple, TypeVar
 
-from cryptography.exceptions import InvalidSignature
-from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
 from msgspec import Meta, Struct, json
 
 from roundproof_ledger.errors import UnknownVersion, UntrustedVolume, VolumeDamaged
-from roundproof_ledger.proofs.keys import Signer
+from roundproof_ledger.proofs.keys import Signer, has_signed, is_among
 from roundproof_schemas.entries import Count, Hex256, Seq
 from roundproof_schemas.errors import BadInput
 from roundproof_schemas.signed.keys import Verifier, exact_base64
@@ -142,10 +140,10 @@ def opened(data: bytes, kind: type[Document], url: str) -> Document:
         if not rest.endswith(_DOCUMENT_ENDS):
             raise ValueError
         claims = json.decode(body + b"}", type=_AnyFormat)
-        key = Ed25519PublicKey.from_public_bytes(Verifier.parse(claims.signer).public)
         signature = exact_base64(rest.removesuffix(_DOCUMENT_ENDS).decode())
-        key.verify(signature, _message(kind, body))
-    except (ValueError, RecursionError, BadInput, InvalidSignature):
+        if not has_signed(Verifier.parse(claims.signer).public, signature, _message(kind, body)):
+            raise ValueError
+    except (ValueError, RecursionError, BadInput):
         raise VolumeDamaged(url, "is cut short, or is not what was signed") from None
     if claims.format != VOLUME_FORMAT:
         raise UnknownVersion(
@@ -159,7 +157,7 @@ def opened(data: bytes, kind: type[Document], url: str) -> Document:
 
 
 def check_trusted(document: Manifest | Watermark, keys: Collection[Verifier], url: str) -> None:
-    if Verifier.parse(document.signer) not in keys:
+    if not is_among(document.signer, keys):
         raise UntrustedVolume(url, document.signer)
 
 

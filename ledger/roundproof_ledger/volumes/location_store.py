@@ -8,10 +8,12 @@ from typing import Self
 
 from roundproof_ledger.errors import NoVolumes, VolumeDamaged, VolumeMissing
 from roundproof_ledger.store import database
+from roundproof_ledger.store.bookmarks import pits_with_volumes
 from roundproof_ledger.store.head import Head
 from roundproof_ledger.store.letting_go import stand_at
 from roundproof_ledger.store.store import Store
 from roundproof_ledger.volumes import names
+from roundproof_ledger.volumes.cosigned import cosigned_in
 from roundproof_ledger.volumes.documents import Bookmark
 from roundproof_ledger.volumes.pit_volumes import PitVolumes
 from roundproof_ledger.volumes.volumes import Volumes
@@ -50,7 +52,8 @@ class LocationStore(Store):
             yield store
 
     def pits(self, table: str = "entries") -> list[str]:
-        return sorted([*super().pits(table), *self.faults])
+        """From the manifests, so that no forged state can hide one."""
+        return sorted({*super().pits(table), *pits_with_volumes(self.sql), *self.faults})
 
     def volumes_of(self, pit: str) -> PitVolumes | None:
         if pit in self.faults:
@@ -60,6 +63,9 @@ class LocationStore(Store):
     def bookmark_of(self, pit: str) -> Bookmark | None:
         """None too for a pit that cannot be read."""
         return older.bookmark if (older := super().volumes_of(pit)) else None
+
+    def cosigned_notes(self, pit: str) -> Iterator[str]:
+        return (each.note for each in cosigned_in(self.volumes, pit, self.size_of(pit)))
 
     def controls_history(self, head: Head) -> Iterator[int]:
         """Each set lies in another block, so a long history is taken from the index at once."""

@@ -4,14 +4,16 @@ pits/main/000012/00001234.jsonl.zst
 pits/main/000012/00001234.index
 pits/main/000012/00001234.manifest.json
 watermarks/TOPIC/PARTITION/000000/00000007.json
+cosigned/main/000000/00000003.note
 """
 
 import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 
-PITS, WATERMARKS = "pits", "watermarks"
+PITS, WATERMARKS, COSIGNED = "pits", "watermarks", "cosigned"
 ENTRIES, INDEX, MANIFEST, WATERMARK = ".jsonl.zst", ".index", ".manifest.json", ".json"
+NOTE = ".note"
 ENDINGS = ENTRIES, INDEX, MANIFEST
 PER_FOLDER = 100
 
@@ -36,6 +38,10 @@ def pit_named(folder: str) -> str | None:
 
 def folder_of(pit: str) -> str:
     return f"{PITS}/{escaped(pit)}"
+
+
+def cosigned_folder(pit: str) -> str:
+    return f"{COSIGNED}/{escaped(pit)}"
 
 
 def watermark_folder(topic_id: str, partition: int) -> str:

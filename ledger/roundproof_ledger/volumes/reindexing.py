@@ -11,6 +11,7 @@ from roundproof_ledger.store.drafts import Draft
 from roundproof_ledger.store.store import Store
 from roundproof_ledger.volumes import names
 from roundproof_ledger.volumes.blocks import Block, blocks_in
+from roundproof_ledger.volumes.cosigned import cosigned_names
 from roundproof_ledger.volumes.documents import Manifest, hash_of
 from roundproof_ledger.volumes.indexes import Index
 from roundproof_ledger.volumes.pit_volumes import PitVolumes
@@ -71,6 +72,7 @@ def reindex_location(old: Volumes, new: Volumes, progress: Progress) -> tuple[in
         for place in names.partitions_in(names_in)
         for number in names.numbers_in(names_in, names.watermark_folder(*place), names.WATERMARK)
     ]
+    cosigned = [name for pit in old.pits() for name in cosigned_names(old, pit)]
     newest = [sealed.manifest for sealed in map(old.latest, old.pits()) if sealed]
     if not newest:
         raise NoVolumes(old.url)
@@ -84,6 +86,8 @@ def reindex_location(old: Volumes, new: Volumes, progress: Progress) -> tuple[in
     for place, number in reversed(watermarks):
         watermark_at(old, *place, number)
         name = names.numbered(names.watermark_folder(*place), number, names.WATERMARK)
+        _put(new, name, old.location.read(name))
+    for name in reversed(cosigned):
         _put(new, name, old.location.read(name))
     return sum(each.last for each in newest), made
 

@@ -152,6 +152,6 @@ def _described(content: bytes) -> File:
 
 
 def _without_signer(manifest: Manifest) -> Manifest:
-    """Another archiver may have a key of its own."""
-    text = manifest.checkpoint.partition("\n\n")[0]
+    """Another archiver may have a key and an origin of its own."""
+    text = manifest.checkpoint.partition("\n\n")[0].partition("\n")[2]
     return structs.replace(manifest, checkpoint=text, signer="")

@@ -84,7 +84,7 @@ class Volumes:
     def check(self, name: str, data: bytes, length: int, sha256: str) -> None:
         if len(data) < length:
             raise VolumeDamaged(self.url_of(name), "is cut short")
-        if hash_of(data) != sha256:
+        if len(data) > length or hash_of(data) != sha256:
             raise VolumeDamaged(self.url_of(name), "is not what its manifest vouches for")
 
     def part(

@@ -37,7 +37,7 @@ def audit(
     pit: str | None = None,
     trust: Trust | None = None,
     progress: Progress = lambda _: None,
-    if_verified: Callable[[Store], None] = lambda _: None,
+    if_verified: Callable[[Store, Audit], None] = lambda *_: None,
     roots: Roots = (),
 ) -> Audit:
     """`if_verified` is given the very entries that were audited. A pipe has no others to give."""
@@ -50,7 +50,7 @@ def audit(
             if roots:
                 _check_roots(store, report, roots, trust)
             if not report.findings:
-                if_verified(store)
+                if_verified(store, report)
             return report
 
     try:

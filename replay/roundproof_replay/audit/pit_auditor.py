@@ -1,6 +1,6 @@
 """One pit's audit: its volumes, then what the file itself holds, and then its checkpoints."""
 
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 
 from roundproof_ledger.proofs.checkpoints import Checkpoint
 from roundproof_ledger.proofs.tree import Tree
@@ -12,7 +12,7 @@ from roundproof_replay.audit.report import PitAudit
 from roundproof_replay.audit.volumes.drafts import tree_of
 from roundproof_replay.audit.volumes.series import Series
 from roundproof_replay.audit.volumes.signers import Signers
-from roundproof_replay.trust import Signed, Trust
+from roundproof_replay.trust import NotWitnessed, Signed, Trust
 from roundproof_schemas.errors import Tampered, Unfinished
 
 
@@ -67,9 +67,10 @@ class PitAuditor:
         report = self._report
         if kept := Checkpoint.latest(self._store, report.pit):
             self._check(kept, tree)
-        for checkpoint, signer in sorted(self._signed(kept), key=lambda each: each.checkpoint.size):
-            self._check(checkpoint, tree)
-            report.covered, report.signed_by = checkpoint.size, signer
+        for signed in sorted(self._signed(kept), key=lambda each: each.checkpoint.size):
+            self._check(signed.checkpoint, tree)
+            report.covered, report.signed_by = signed.checkpoint.size, signed.signer
+            report.cosignatures = signed.cosignatures
 
     def _signed(self, kept: Checkpoint | None) -> list[Signed]:
         """Under --trust a pit must have one, unless it holds no money or --since is given."""
@@ -77,10 +78,16 @@ class PitAuditor:
         if not trust:
             return []
         signed = [self._since] if self._since else []
+        is_given = any(each.pit == pit for each in trust.checkpoints)
+        if trust.policy:
+            may_lack_one = not is_given and (":" in pit or bool(signed))
+            with suppress(NotWitnessed) if may_lack_one else nullcontext():
+                signed += trust.signed_for(self._store, pit)
+            return signed
         if self._series and self._series.checkpoint:
             signed.append(trust.believe(self._series.checkpoint))
         is_excused = ":" in pit or bool(trust.since or signed)
-        if not is_excused or any(each.pit == pit for each in trust.checkpoints):
+        if is_given or not is_excused:
             signed += trust.signed_for(self._store, pit)
         elif kept and (trust.since or signed):
             with suppress(Unfinished):  # Another key's.

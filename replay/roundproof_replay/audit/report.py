@@ -1,14 +1,16 @@
 """What an audit reports: of each pit, and of a part of one that is joined to the rest."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, fields
 from typing import Any, Literal
 
 from roundproof_ledger.errors import StoreAway, VolumeDamaged, VolumeMissing
+from roundproof_ledger.proofs.witnesses import Cosignature
 from roundproof_ledger.volumes.names import INDEX
 from roundproof_replay.audit.tally import Tally
 from roundproof_replay.findings import CheckVerdict, Finding, Notice, finding_of, verdict_of
+from roundproof_replay.witnessed import witnessed_by
 from roundproof_schemas.errors import Tampered, Unfinished
 
 
@@ -38,6 +40,7 @@ class PitAudit:
     covered: int = 0
     """Up to this one, a trusted checkpoint covers them."""
     signed_by: str | None = None
+    cosignatures: Sequence[Cosignature] = ()
     rooted_in: str | None = None
     """The name of the given root that signed its first controls."""
     findings: list[Finding] = field(default_factory=list)
@@ -95,6 +98,7 @@ class PitAudit:
             "root": self.root,
             "covered": covered,
             "signed_by": self.signed_by,
+            **witnessed_by(self.cosignatures),
             "rooted_in": self.rooted_in,
             "not_covered": self.checked - covered,
             "verdict": verdict_of(self.findings),

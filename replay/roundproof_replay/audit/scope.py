@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from roundproof_replay.audit.report import Audit, PitAudit
+from roundproof_replay.witnessed import sightings
 from roundproof_replay.wording import Words
 
 
@@ -44,6 +45,8 @@ def _vouched(pits: list[PitAudit], say: Words) -> Iterator[str]:
             yield say("scope.signed", **signed)
         elif each.covered > each.since:
             yield say("scope.signed_since", first=each.since + 1, **signed)
+        if each.covered > each.since:
+            yield from sightings(each.cosignatures, say)
         if each.entries > each.covered:
             yield say("scope.not_covered", count=each.entries - each.covered, pit=each.pit)
     if not is_any_signed:

@@ -28,6 +28,7 @@ from roundproof_replay.rounds.salvage import Salvage, salvage
 from roundproof_replay.signers import is_signable, signers_of
 from roundproof_replay.trust import Trust
 from roundproof_replay.view.records import view_of
+from roundproof_replay.witnessed import sightings, witnessed_by
 from roundproof_replay.wording import Words
 from roundproof_schemas.errors import Tampered, Unfinished
 from roundproof_schemas.views import RoundView
@@ -86,11 +87,12 @@ def replay_in(
         for signed in trust.signed_for(store, record.pit) if trust else ():
             check_inclusion(store, head, seqs, signed.checkpoint)
             record.signed = signed
-        if trust and not trust.checkpoints:
+        if trust and not any(each.pit == record.pit for each in trust.checkpoints):
             _check_signer_of_location(store, record.pit, trust)
         if record.signed and record.signed.checkpoint.size < record.entries[0].seq:
+            which = " that has the policy's quorum" if trust and trust.policy else ""
             raise Unfinished(
-                f"Round {round_id} is later than the checkpoint, so it is not covered."
+                f"Round {round_id} is later than the checkpoint{which}, so it is not covered."
             )
     except Unfinished as error:
         return Replay(round_id, head.pit, [finding_of(error)])
@@ -111,7 +113,7 @@ def _check_signer_of_location(store: Store, pit: str, trust: Trust) -> None:
 def _unproved(store: Store, head: Head, trust: Trust | None, seqs: list[int]) -> set[int]:
     tree, failed = Tree(store, head.pit), set()
     try:
-        for checkpoint, _ in trust.signed_for(store, head.pit) if trust else ():
+        for checkpoint, *_ in trust.signed_for(store, head.pit) if trust else ():
             checkpoint.check_root(tree, head.size)
             for seq in (seq for seq in seqs if seq <= checkpoint.size):
                 leaf = leaf_in(store.data(head.pit, seq))
@@ -163,8 +165,9 @@ def scope_of(replay: Replay, say: Words) -> list[str]:
     checked = "scope.shown" if record.is_evidence else "scope.replayed"
     lines = [say(checked, entries=len(record.entries), as_of=record.as_of, pit=record.pit)]
     if record.signed:
-        checkpoint, signer = record.signed
+        checkpoint, signer, cosignatures = record.signed
         lines.append(say("scope.round_signed", signer=signer, size=checkpoint.size))
+        lines += sightings(cosignatures, say)
         if count := not_covered(record):
             lines.append(say("scope.not_covered", count=count, pit=record.pit))
     else:
@@ -197,6 +200,7 @@ def as_json(replay: Replay) -> dict[str, Any]:
         "as_of": record and record.as_of,
         "entries": len(record.entries) if record else 0,
         "signed_by": record.signed.signer if record and record.signed else None,
+        **witnessed_by(record.signed.cosignatures if record and record.signed else ()),
         "not_covered": not_covered(record) if record else None,
         "findings": [asdict(finding) for finding in replay.findings],
         "scope": [*filter(None, [notice]), *scope_of(replay, say)],

@@ -13,6 +13,8 @@ _CAUSES = {
     "are not those that were signed": "other_history",
     "is not as Roundproof writes one": "misshapen",
     "is missing": "missing",
+    "the policy": "no_quorum",
+    " cosigned.": "cosignature",
     "is later than the checkpoint": "later",
     "No checkpoint is for pit": "no_checkpoint",
     "its end is cut off": "cut_off",

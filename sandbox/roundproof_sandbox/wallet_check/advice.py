@@ -3,7 +3,7 @@
 from typing import Literal, NamedTuple
 
 from roundproof_sandbox.wallet_check.endpoint import Answer
-from roundproof_services.wallet_http import BUSY
+from roundproof_services.http_client import BUSY
 
 Result = Literal["refused", "retried", "dropped", "paid", "unknown"]
 

@@ -6,7 +6,7 @@ from datetime import timedelta
 from typing import NamedTuple
 
 from roundproof_sandbox.wallet_check.probe import STAKE, Probe, body_of
-from roundproof_services.wallet_http import signed
+from roundproof_services.http_client import signed
 
 RACES, RACERS = 5, 4
 """A race is lost only sometimes, so it is run several times."""

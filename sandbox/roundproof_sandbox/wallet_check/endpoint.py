@@ -16,8 +16,8 @@ from aiohttp import ClientTimeout
 from yarl import URL
 
 from roundproof_schemas.errors import BadInput
+from roundproof_services.http_client import NO_ANSWER, body_of, cause_of, new_session, signed
 from roundproof_services.settings_files import is_loopback
-from roundproof_services.wallet_http import NO_ANSWER, body_of, cause_of, signed, wallet_session
 
 SECRET_VARIABLE = "ROUNDPROOF_WALLET_SECRET"
 AUTHORIZATION_VARIABLE = "ROUNDPROOF_BALANCE_AUTHORIZATION"
@@ -81,7 +81,7 @@ class Endpoint:
             address = URL(url, encoded=True)  # As it was typed, with every escape kept.
             silence = ClientTimeout(connect=self.timeout, sock_read=self.timeout)
             async with (
-                wallet_session() as session,
+                new_session() as session,
                 session.request(
                     method,
                     address,

@@ -11,7 +11,7 @@ from typing import Any, Literal
 
 from roundproof_sandbox.wallet_check.endpoint import Account, Answer, Endpoint, Failed
 from roundproof_schemas.fields import utc_text
-from roundproof_services.wallet_http import signed
+from roundproof_services.http_client import signed
 
 Fields = dict[str, Any]
 STAKE = 100

@@ -13,7 +13,7 @@ from roundproof_client.reader import Record
 from roundproof_client.restored.headers import is_copy
 from roundproof_client.trimmed.formats import LedgerNote
 from roundproof_ledger.errors import NewerEntry, VolumeTrouble
-from roundproof_ledger.proofs.checkpoints import Checkpoint
+from roundproof_ledger.proofs.checkpoints import Checkpoint, origin_of
 from roundproof_ledger.proofs.keys import Signer
 from roundproof_ledger.proofs.notes import trusted_signer
 from roundproof_ledger.proofs.tree import Tree
@@ -46,8 +46,9 @@ class Archive:
         self._stops = stops
         self.followers = [Follower(store, partition) for partition in range(partitions)]
         self.entries = 0
-        self.after_commit: Callable[[], None] = lambda: None
-        self._store = store
+        self.after_commit: list[Callable[[list[Checkpoint]], None]] = []
+        """Each is given the checkpoints that the commit signed."""
+        self.store = store
         self._signer = signer
         self._verifier = EntryVerifier(store)
         self._waiting: dict[int, list[tuple[Entry, Record]]] = defaultdict(list)
@@ -58,10 +59,12 @@ class Archive:
         """What one of the `others` has signed is not audited again."""
         if not self._signer:
             return
-        for pit in self._store.pits():
+        for pit in self.store.pits():
             if not self._is_vouched_for(pit, [self._signer.verifier]):
                 if not self._is_vouched_for(pit, others):
-                    _stop_at(audit_pit(self._store, pit, progress).findings)
+                    _stop_at(audit_pit(self.store, pit, progress).findings)
+                self._unsigned.add(pit)
+            elif not self._is_under(pit, origin_of(pit, self._signer.origin)):
                 self._unsigned.add(pit)
 
     def join(
@@ -72,12 +75,12 @@ class Archive:
         trusted: TrustedVolumes | None,
     ) -> None:
         """Take what the topic lacks from volumes. Their signer has audited it."""
-        before = self._store.sizes()
+        before = self.store.sizes()
         for partition, follower in enumerate(self.followers):
             deque(follower.join(topic_id, starts[partition], trusted), maxlen=0)
             deque(follower.take_left_out(topic_id, notes.get(partition), trusted), maxlen=0)
-        self._store.save()
-        self._unsigned |= {pit for pit, _ in self._store.sizes().items() - before.items()}
+        self.store.save()
+        self._unsigned |= {pit for pit, _ in self.store.sizes().items() - before.items()}
 
     def take(self, records: Iterable[Record]) -> None:
         """An event goes in together with its results, so a reader never sees half of a close."""
@@ -103,12 +106,12 @@ class Archive:
     def commit(self) -> None:
         for partition, position in self._positions.items():
             self.followers[partition].move_to(position)
-        for pit in sorted(self._unsigned):
-            self._sign(pit)
-        self._store.commit()
+        signed = list(filter(None, map(self._sign, sorted(self._unsigned))))
+        self.store.commit()
         self._positions.clear()
         self._unsigned.clear()
-        self.after_commit()
+        for tell in self.after_commit:
+            tell(signed)
 
     def _take(self, record: Record) -> None:
         if not self.followers[record.partition].is_new(record.offset, record.value):
@@ -123,7 +126,7 @@ class Archive:
         if not isinstance(first, EventEntry) or len(group) > first.caused:
             self._take_group(self._waiting.pop(record.partition))
         elif len(group) == 1:  # No results may ever follow a stranger's copy of an event.
-            head = self._store.head(entry.pit)
+            head = self.store.head(entry.pit)
             if entry.seq != (due := head.size + 1 if head else 1):
                 raise Tampered(entry.pit, due, f"should come next, but entry {entry.seq} does")
 
@@ -131,20 +134,20 @@ class Archive:
         try:
             return entry_in(record)
         except NewerEntry as newer:
-            head = self._store.head(newer.pit)
+            head = self.store.head(newer.pit)
             check_newer(newer, record.value, *((head.secret, head.size) if head else (None, 0)))
             raise
 
     def _holds(self, entry: Entry, data: bytes) -> bool:
         """From before the restore, which may have had more from other sources."""
-        head = self._store.head(entry.pit)
+        head = self.store.head(entry.pit)
         return bool(
-            head and entry.seq <= head.size and self._store.data(entry.pit, entry.seq) == data
+            head and entry.seq <= head.size and self.store.data(entry.pit, entry.seq) == data
         )
 
     def _take_group(self, group: list[tuple[Entry, Record]]) -> None:
         pit = group[0][0].pit
-        head = self._store.head(pit)
+        head = self.store.head(pit)
         start, (_, last) = head.size + 1 if head else 1, group[-1]
         _stop_at(self._verifier.check(pit, start, [record.value for _, record in group])[1])
         self._positions[last.partition] = Position(last.offset, pit, start + len(group) - 1)
@@ -152,7 +155,7 @@ class Archive:
         self.entries += len(group)
 
     def _is_vouched_for(self, pit: str, keys: Collection[Verifier]) -> bool:
-        head, last = self._store.head(pit), Checkpoint.latest(self._store, pit)
+        head, last = self.store.head(pit), Checkpoint.latest(self.store, pit)
         if not (head and last and keys):
             return False
         try:
@@ -161,13 +164,18 @@ class Archive:
             return False  # The key is new.
         return (last.pit, last.size, last.root) == (pit, head.size, head.root)
 
-    def _sign(self, pit: str) -> None:
-        head, last = self._store.head(pit), Checkpoint.latest(self._store, pit)
-        if head and self._signer:
-            tree = Tree(self._store, pit)
-            if last and not tree.extends(last.size, last.root, head.size, head.root):
-                raise Tampered(pit, head.size, f"does not extend the checkpoint at {last.size}")
-            Checkpoint.sign(pit, head.size, head.root, self._signer).keep(self._store)
+    def _is_under(self, pit: str, origin: str) -> bool:
+        return bool((last := Checkpoint.latest(self.store, pit)) and last.origin == origin)
+
+    def _sign(self, pit: str) -> Checkpoint | None:
+        head, last = self.store.head(pit), Checkpoint.latest(self.store, pit)
+        if not (head and self._signer):
+            return None
+        if last and not Tree(self.store, pit).extends(last.size, last.root, head.size, head.root):
+            raise Tampered(pit, head.size, f"does not extend the checkpoint at {last.size}")
+        signed = Checkpoint.sign(pit, head.size, head.root, self._signer)
+        signed.keep(self.store)
+        return signed
 
 
 def _stop_at(findings: list[Finding]) -> None:

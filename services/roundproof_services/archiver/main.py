@@ -25,6 +25,7 @@ from roundproof_ledger.store.store import Store
 from roundproof_schemas.errors import Tampered, Unsafe
 from roundproof_services.alarms import raise_alarm
 from roundproof_services.archiver.archive import Archive, Unsound
+from roundproof_services.archiver.cosigning import Cosigning
 from roundproof_services.archiver.freshness import FreshnessFile
 from roundproof_services.archiver.reading import catch_up, follow
 from roundproof_services.archiver.shelving import (
@@ -36,6 +37,7 @@ from roundproof_services.archiver.shelving import (
 from roundproof_services.monitoring import Heartbeat, announce
 from roundproof_services.topic_checks import is_still_there, what_is_missing
 from roundproof_services.transaction_monitor import TransactionMonitor
+from roundproof_services.witnessing.witnessing import Witnessing
 
 _Opened = tuple[Archive, TopicReader, Shelving | None]
 _log = logging.getLogger("roundproof.archiver")
@@ -55,6 +57,7 @@ def run_archiver(
     following: Heartbeat | None = None,
     progress: Progress = lambda _: None,
     plan: VolumePlan | None = None,
+    witnessing: Witnessing | None = None,
 ) -> Archived:
     """Commits, and signs, at most once in `every` seconds. Gives what is new."""
     if following:
@@ -63,10 +66,14 @@ def run_archiver(
     opened = partial(_opened, cluster, topic, ledger, signer, plan, progress)
 
     def run() -> Archived:
-        with opened({}) as (archive, reader, shelving):
+        with opened({}) as (archive, reader, shelving), ExitStack() as stack:
             catch_up(archive, reader, every, progress)
             if shelving:
                 shelving.caught_up()
+            if witnessing and following:
+                stack.enter_context(Cosigning(witnessing, archive).following(ledger))
+            elif witnessing:
+                Cosigning(witnessing, archive).once()
             if following:
                 _log.info("The archive is up to date, and following.")
                 with TransactionMonitor(cluster, topic) as monitor:
@@ -144,7 +151,7 @@ def _opened(
         if plan:
             archive.commit()
             shelving = stack.enter_context(Shelving(plan, ledger, store, topic))
-            archive.after_commit = shelving.let_go
+            archive.after_commit.append(shelving.after_commit)
         starts = {number: each.start for number, each in enumerate(archive.followers)}
         with TopicReader(cluster, topic, starts) as reader:
             yield archive, reader, shelving

@@ -9,6 +9,7 @@ from roundproof_client.connection.clients import home_of
 from roundproof_ledger.errors import StoreAway
 from roundproof_ledger.proofs.checkpoints import Checkpoint
 from roundproof_ledger.store.store import Position, Store
+from roundproof_ledger.volumes.cosigned import write_cosigned
 from roundproof_ledger.volumes.documents import VOLUME_FORMAT, Bookmark, MarkedPit, Watermark
 from roundproof_ledger.volumes.pit_volumes import PitVolumes
 from roundproof_ledger.volumes.sealing import OpenLedger, Sealer
@@ -19,6 +20,8 @@ MOMENTS_KEPT = 64
 
 Audited = Callable[[Store, str], Checkpoint]
 """A checkpoint of all that a pit has, which is known to have been audited."""
+Cosigned = Callable[[str, int], list[Checkpoint]]
+"""A pit's cosigned checkpoints that cover no more than so many entries, smallest first."""
 
 
 class TopicLayout(NamedTuple):
@@ -41,6 +44,7 @@ class Sealing:
         audited: Audited,
         topic: TopicLayout | None,
         sealed: dict[str, Bookmark],
+        cosigned: Cosigned | None = None,
     ) -> None:
         """`sealed` is where each pit's volumes are known to have got to."""
         self.topic = topic
@@ -51,6 +55,8 @@ class Sealing:
         self._unsealed_since: dict[str, float] = {}
         self._moments: dict[int, list[_Moment]] = defaultdict(list)
         self._marked: dict[int, Position] = {}
+        self._cosigned = cosigned
+        self._written: dict[str, list[Checkpoint]] = {}
 
     def seal_what_is_due(self, after_seconds: float) -> Iterator[PitVolumes]:
         """Gives each volume as it is finished. One pit's trouble is raised after the others."""
@@ -75,8 +81,16 @@ class Sealing:
                 trouble = trouble or error
         for partition in self._moments:
             self._mark(partition)
+        self.write_cosigned()
         if trouble:
             raise trouble
+
+    def write_cosigned(self) -> None:
+        for pit in self._bookmarks:
+            checkpoints = self._cosigned(pit, self._last_sealed(pit)) if self._cosigned else []
+            if checkpoints and checkpoints != self._written.get(pit):
+                write_cosigned(self._sealer.volumes, pit, checkpoints)
+                self._written[pit] = checkpoints
 
     def _least(self, pit: str, size: int, now: float, after_seconds: float) -> int:
         """How many entries are worth a volume now."""

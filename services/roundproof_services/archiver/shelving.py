@@ -21,7 +21,7 @@ from roundproof_ledger.volumes.trusted import TrustedVolumes
 from roundproof_schemas.errors import BadInput, RoundproofError, Tampered
 from roundproof_schemas.signed.keys import Verifier
 from roundproof_services.alarms import raise_alarm
-from roundproof_services.archiver.sealing import Sealing, TopicLayout
+from roundproof_services.archiver.sealing import Cosigned, Sealing, TopicLayout
 
 LOOK_SECONDS = 0.5
 RETRY_SECONDS = 3
@@ -35,6 +35,7 @@ class VolumePlan(NamedTuple):
     """No entry waits longer for its volume."""
     other_keys: Collection[Verifier] = ()
     """Of archivers whose volumes this one may start from."""
+    cosigned: Cosigned | None = None
 
     @property
     def trusted(self) -> TrustedVolumes:
@@ -51,7 +52,9 @@ class Shelving:
         sealed = {each.pit: each.bookmark for each in older}
         self._layout = TopicLayout(topic.id, topic.partitions)
         layout = None if store.rejoined_topic else self._layout
-        self._sealing = Sealing(plan.sealer, self._reading, self._audited, layout, sealed)
+        self._sealing = Sealing(
+            plan.sealer, self._reading, self._audited, layout, sealed, plan.cosigned
+        )
         self._handovers: deque[Handover] = deque()
         self._ending = threading.Event()
         self._thread = threading.Thread(target=self._keep_sealing, name="sealing", daemon=True)
@@ -70,8 +73,10 @@ class Shelving:
         """Until now, a file from before a restore may have held entries beyond its position."""
         self._sealing.topic = self._layout
 
-    def let_go(self) -> None:
-        """Call this between the archive's commits."""
+    def after_commit(self, _: object) -> None:
+        self._let_go()
+
+    def _let_go(self) -> None:
         handovers = [self._handovers.popleft() for _ in range(len(self._handovers))]
         for handover in {each.older.pit: each for each in handovers}.values():
             deque(let_go(self._store, handover), maxlen=0)
@@ -86,7 +91,7 @@ class Shelving:
             for older in self._sealing.seal_what_is_due(after_seconds=0):
                 self._hand_over(Handover.of(older))
         finally:
-            self.let_go()
+            self._let_go()
 
     def _keep_sealing(self) -> None:
         pause, alarmed_at = LOOK_SECONDS, None

@@ -12,11 +12,14 @@ from roundproof_ledger.volumes.sealing import Sealer
 from roundproof_replay.audit.audit import Audit, audit
 from roundproof_schemas.errors import BrokenInvariant, RoundproofError
 from roundproof_services.archiver.sealing import Sealing, TopicLayout
+from roundproof_services.witnessing.witnessing import Witnessing
 
 _log = logging.getLogger("roundproof.archiver")
 
 
-def write_out(source: Source, sealer: Sealer, progress: Progress) -> tuple[Audit, int]:
+def write_out(
+    source: Source, sealer: Sealer, progress: Progress, witnessing: Witnessing | None = None
+) -> tuple[Audit, int]:
     """Gives the audit, and how many volumes hold the ledger. With a finding, none is written."""
     count, troubles = 0, list[RoundproofError]()
 
@@ -25,12 +28,19 @@ def write_out(source: Source, sealer: Sealer, progress: Progress) -> tuple[Audit
             raise BrokenInvariant(f"Pit {pit} was verified, and has no entries.")
         return Checkpoint.sign(pit, head.size, head.root, sealer.signer)
 
-    def seal(store: Store) -> None:
+    def seal(store: Store, _: Audit) -> None:
         nonlocal count
+        cosigned = witnessing.gathered.worth_keeping if witnessing else None
         try:
             sealer.volumes.location.prepare()
-            sealing = Sealing(sealer, lambda: nullcontext(store), audited, _topic_of(store), {})
+            sealing = Sealing(
+                sealer, lambda: nullcontext(store), audited, _topic_of(store), {}, cosigned
+            )
             count = sum(1 for _ in sealing.seal_what_is_due(after_seconds=0))
+            if witnessing:  # Only now is it known that the location holds no other history.
+                witnessing.start_from(store, [audited(store, pit) for pit in store.pits()])
+                witnessing.once(lambda: nullcontext(store))
+                sealing.write_cosigned()
         except RoundproofError as error:  # It is no finding about the ledger.
             troubles.append(error)
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import aiohttp
 
 from roundproof_services.delivery.config import Route
-from roundproof_services.wallet_http import BUSY, NO_ANSWER, body_of, cause_of, signed
+from roundproof_services.http_client import BUSY, NO_ANSWER, body_of, cause_of, signed
 
 LONGEST_RETRY_AFTER = 3600
 ANSWER_CHARACTERS = 200

@@ -25,7 +25,7 @@ from roundproof_services.delivery.sequencing import Seqs
 from roundproof_services.delivery.set_aside import SetAside, Waiting
 from roundproof_services.delivery.waiting import ArchiveWait
 from roundproof_services.delivery.write_offs import WriteOff
-from roundproof_services.wallet_http import wallet_session
+from roundproof_services.http_client import new_session
 
 _log = logging.getLogger("roundproof.delivery")
 _parked = Gauge("roundproof_delivery_parked", "1 while it waits for `redeliver`.", ["operator"])
@@ -132,7 +132,7 @@ class WebhookSender:
     async def run(self) -> None:
         """Until it is cancelled. Parking stops all but what a person asks to be sent again."""
         operator, archive = self.operator, self._archive
-        async with wallet_session() as session, asyncio.TaskGroup() as tasks:
+        async with new_session() as session, asyncio.TaskGroup() as tasks:
             retrier = Retrier(operator, self._endpoint, Poster(session, self._route))
             courier = Courier(operator, self._endpoint, retrier, self.set_aside, self._write_offs)
             tasks.create_task(self._deliver_until_parked(courier))

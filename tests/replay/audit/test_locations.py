@@ -5,11 +5,21 @@ import shutil
 import threading
 
 import pytest
-from msgspec import structs
+from msgspec import msgpack, structs
 
 from roundproof_ledger.proofs.keys import Signer
 from roundproof_ledger.store.drafts import Draft
-from roundproof_ledger.volumes.documents import Manifest, MarkedPit, Watermark, signed
+from roundproof_ledger.volumes.blocks import packed, unpacked
+from roundproof_ledger.volumes.documents import (
+    File,
+    Manifest,
+    MarkedPit,
+    Span,
+    Watermark,
+    hash_of,
+    opened,
+    signed,
+)
 from roundproof_ledger.volumes.volumes import Volumes
 from roundproof_replay.audit.volumes import large_files, unfinished
 from tests.support.cases import as_bytes, settled
@@ -317,3 +327,23 @@ def test_volumes_can_be_written_out_anew(shelved, location, tmp_path, source):
     audit(new, "--trust", key.verifier, status=0)
     old = run("export", "entries", "--ledger", shelved.ledger).raw
     assert by_pit(run("export", "entries", "--ledger", new).raw) == by_pit(old)
+
+
+def test_a_signed_state_with_no_entries_does_not_hide_its_pit(shelved, location):
+    path, index = files(location, MANIFEST)[-1], files(location, INDEX)[-1]
+    start, data = opened(path.read_bytes(), Manifest, "").state.offset, index.read_bytes()
+    state = packed(msgpack.encode(msgpack.decode(unpacked(data[start:])) | {"entries": {}}))
+    index.write_bytes(data := data[:start] + state)
+    spans = {
+        "index": File(len(data), hash_of(data)),
+        "state": Span(start, len(state), hash_of(state)),
+    }
+    sign_again(path, Manifest, shelved.key, **spans)
+    assert named(audit(location, "--trust", shelved.verifier), index)
+
+
+def test_a_file_must_be_as_long_as_its_manifest_says(shelved, location):
+    path = files(location, MANIFEST)[-1]
+    entries = opened(path.read_bytes(), Manifest, "").entries
+    sign_again(path, Manifest, shelved.key, entries=File(entries.bytes - 1, entries.sha256))
+    assert named(audit(location), files(location, ENTRIES)[-1])

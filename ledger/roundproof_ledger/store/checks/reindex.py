@@ -7,6 +7,7 @@ from tempfile import TemporaryDirectory
 
 from roundproof_ledger.sources import Progress
 from roundproof_ledger.store.checks.indexes import copy_pit
+from roundproof_ledger.store.cosigned import copy_cosigned
 from roundproof_ledger.store.store import ROWS_PER_SAVE, Store
 from roundproof_schemas.errors import BadInput, Tampered
 
@@ -40,6 +41,7 @@ def _copy(old: Store, new: Store, progress: Progress) -> int:
         with suppress(sqlite3.DatabaseError):  # A checkpoint can be signed again.
             if note := old.note(pit):
                 new.keep_note(pit, note)
+            copy_cosigned(old.sql, new.sql, pit)
     new.commit()
     return count
 

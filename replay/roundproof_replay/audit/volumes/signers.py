@@ -1,9 +1,9 @@
 """Who signed a location's manifests and watermarks, against the keys that --trust gives."""
 
 from roundproof_ledger.errors import UntrustedVolume
+from roundproof_ledger.proofs.keys import is_among
 from roundproof_replay.findings import CheckVerdict, Finding
 from roundproof_replay.trust import Trust
-from roundproof_schemas.signed.keys import Verifier
 
 
 class Signers:
@@ -14,7 +14,7 @@ class Signers:
 
     def accepts(self, signer: str, url: str, pit: str | None) -> bool:
         """Without --trust, any. The others are kept, to be reported once for each key."""
-        if self._keys is None or Verifier.parse(signer) in self._keys:
+        if self._keys is None or is_among(signer, self._keys):
             self._has_met_one = True
             return True
         strangers = self._strangers.setdefault(pit, {})

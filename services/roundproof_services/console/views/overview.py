@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from roundproof_analysis.search.find import Query
 from roundproof_ledger.proofs.notes import split_note
+from roundproof_replay.witnessed import sightings
 from roundproof_services.console.views.control_pages import longest_waiting
 from roundproof_services.console.visit import Page, Route, Visit
 
@@ -47,7 +48,15 @@ def _pit(visit: Visit, name: str) -> dict[str, object] | None:
         "meter": visit.unless_damaged(pit.meter),
         "chart": visit.unless_damaged(pit.chart),
         "signed": checkpoint and Signature(checkpoint.size, split_note(checkpoint.note)[1][0][0]),
+        "witnesses": _witnesses(visit, name) if visit.ledger.has_policy else [],
     }
+
+
+def _witnesses(visit: Visit, pit: str) -> list[str]:
+    if not (signed := visit.ledger.witnessed(pit)):
+        return [visit.say("console.no_quorum")]
+    quorum = visit.say("console.quorum", size=signed.checkpoint.size)
+    return [quorum, *sightings(signed.cosignatures, visit.say)]
 
 
 ROUTES = {"/": Route(overview, is_live=True), "/banner": Route(banner, is_live=True)}

@@ -85,6 +85,8 @@ def _as_far_as_volumes_allow(
 
 def _is_newer(store: Store, head: Head, round_id: str, trust: Trust) -> bool:
     """Than a trusted checkpoint, as every round is until the archiver next signs."""
+    if trust.policy:  # Under one, only what witnesses have seen is verified.
+        return False
     if not store.has_every_round:  # A manifest signs all that its volumes hold.
         return False
     with suppress(Tampered, Unfinished):

@@ -6,7 +6,6 @@ from datetime import tzinfo
 
 from roundproof_engine.round import PlayerKey
 from roundproof_ledger.errors import VolumeDamaged, VolumeMissing
-from roundproof_ledger.proofs.checkpoints import Checkpoint
 from roundproof_ledger.recorded import opening_in, owner_of
 from roundproof_ledger.store.head import Head
 from roundproof_ledger.store.search.older import let_go_of
@@ -17,7 +16,7 @@ from roundproof_replay.rounds.replay import Replay, record_of, salvage_of
 from roundproof_replay.story.marks import Bearer, bearers_of
 from roundproof_replay.story.report import RoundReport, report_on
 from roundproof_replay.story.revisions import name_of
-from roundproof_replay.trust import Trust
+from roundproof_replay.trust import NotWitnessed, Trust, newest_checkpoint
 from roundproof_replay.view.records import view_of
 from roundproof_replay.wording import Words
 from roundproof_schemas.entries import LinkedEntry
@@ -76,6 +75,7 @@ class VisibleRound:
     ) -> None:
         self.pit, self.id = head.pit, round_id
         self._store, self._head, self._limit, self._trust = store, head, limit, trust
+        self._policy = trust.policy if trust else None
         self._audience = limit if limit.is_set else None
         self._patience = patience
         self._kept: Replayed | None = None
@@ -121,7 +121,9 @@ class VisibleRound:
         if self._coverage is None:
             record = record_of(self._replay)
             with self._briefly_if_recent():
-                self._coverage = coverage_of(self._store, self._head, record, self._limit)
+                self._coverage = coverage_of(
+                    self._store, self._head, self.id, record, self._limit, self._policy
+                )
         return self._coverage
 
     def view(self, operator: str | None = None, player: str | None = None) -> RoundView:
@@ -144,17 +146,24 @@ class VisibleRound:
             raise BadRequest("problem.half_a_name")
         if only and not may_know_of(self._store, self._head, self.id, asked):
             raise self._nothing_of(only[1])
-        if not (checkpoint := Checkpoint.latest(self._store, self.pit)):
+        try:
+            checkpoint = newest_checkpoint(self._store, self.pit, self._policy)
+        except NotWitnessed:
+            raise NotSigned("console.not_yet_witnessed") from None
+        if not checkpoint:
             raise NotSigned("console.unsigned")
+        too_new = NotSigned(
+            "console.not_yet_witnessed" if self._policy else "console.not_yet_signed"
+        )
         try:
             gathered = gather(self._store, self._head, self.id, checkpoint, only)
         except Unfinished as error:
             last = self._store.last_of(self._head, self.id) or 0
             if isinstance(error, VolumeMissing) or checkpoint.size >= last:
                 raise
-            raise NotSigned("console.not_yet_signed") from None
+            raise too_new from None
         if gathered.left_out:
-            raise NotSigned("console.not_yet_signed")
+            raise too_new
         return gathered.chunks
 
     @property

@@ -1,4 +1,4 @@
-"""The HTTP client of `deliver` and `wallet-check`, so that they judge a wallet alike."""
+"""The HTTP client for wallets and witnesses. `deliver` and `wallet-check` so judge alike."""
 
 import os
 import ssl
@@ -20,7 +20,7 @@ BODY_BYTES = 64 * 1024
 """No more of an answer's body is read."""
 
 
-def wallet_session() -> aiohttp.ClientSession:
+def new_session() -> aiohttp.ClientSession:
     """Keeps no cookie, unpacks nothing, and takes no proxy from the environment."""
     return aiohttp.ClientSession(
         connector=aiohttp.TCPConnector(ssl=_tls()),
