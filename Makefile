@@ -6,7 +6,7 @@ WITH_TOOLS := .venv/installed-tools
 BYTECODE := PYTHONDONTWRITEBYTECODE= PYTHONPYCACHEPREFIX="$(CURDIR)/.venv/bytecode"
 PYTEST := $(BYTECODE) $(BIN)/pytest --dist loadfile
 
-.PHONY: demo quick test lint schemas bench soak
+.PHONY: demo quick test lint schemas bench soak verifier verifier-check
 
 demo: $(INSTALLED)
 	$(BIN)/roundproof demo --kafka auto
@@ -34,6 +34,17 @@ bench: $(WITH_TOOLS)
 
 soak: $(WITH_TOOLS)
 	$(BIN)/python -m tests.faults.soak --minutes $(or $(MINUTES),10) $(if $(SEED),--seed $(SEED)) $(ARGS)
+
+verifier:
+	verifier/cargo build --locked --release --target-dir target
+	mkdir -p verifier/dist
+	install verifier/target/release/roundproof-verify verifier/dist/
+
+verifier-check:
+	verifier/cargo fmt --check
+	verifier/cargo clippy --locked --all-targets -- -D warnings
+	verifier/cargo clippy --locked --no-default-features --target wasm32-unknown-unknown -- -D warnings
+	verifier/cargo test --locked
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

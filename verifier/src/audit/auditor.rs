@@ -1,0 +1,209 @@
+//! Writes a pit's ledger again, an entry at a time, and compares the bytes.
+
+use std::collections::BTreeMap;
+
+use super::arrivals::Seen;
+use super::diagnosis::{Unwritable, check_hash, diagnose, own_salter};
+use super::rounds::Rounds;
+use super::{Arrivals, records};
+use crate::engine::{Decision, Pit, Round};
+use crate::entries::write::{Escaped, Head, Received};
+use crate::entries::{
+    self, Delivery, Entry, Kind, LedgerWriter, PendingResult, Salter, Shape, skim,
+};
+use crate::findings::Failure;
+use crate::json::escape;
+use crate::proofs::merkle::Tree;
+use crate::proofs::{Hash, VerifierKey};
+use crate::records::Record;
+
+/// What the auditors of one thread share. Each pit may be audited only once in it.
+#[derive(Debug, Default)]
+pub struct Workspace {
+    rounds: Rounds,
+    /// The body of the entry in hand, as it should be.
+    body: Vec<u8>,
+    value: Vec<u8>,
+    json: String,
+}
+
+/// Is told what the auditor works out. It hears of an entry before that is compared, so what it
+/// has gathered is of no use after a finding.
+#[allow(unused_variables)]
+pub trait Observer {
+    /// A well-formed event, with the pit and its round as it left them. Its results come next.
+    fn event(
+        &mut self,
+        seq: u64,
+        received: &Received,
+        decision: &Decision,
+        after: (&Pit, Option<&Round>),
+    ) {
+    }
+
+    fn result(&mut self, seq: u64, result: &PendingResult) {}
+
+    /// A genesis, a forward or a malformed record.
+    fn other(&mut self, entry: &Entry) {}
+
+    /// A complete subtree of two leaves or more.
+    fn subtree(&mut self, level: u32, position: u64, hash: &Hash) {}
+}
+
+impl Observer for () {}
+
+#[derive(Debug)]
+pub struct PitAuditor {
+    pub(super) name: String,
+    pub(super) writer: LedgerWriter,
+    salter: Option<Salter>,
+    pub(super) tree: Tree,
+    pub(super) events: u64,
+    pub(super) arrivals: Arrivals,
+    /// By size, for the sizes that checkpoints have.
+    pub(super) roots: BTreeMap<u64, Option<Hash>>,
+    /// Their `seq`, and those of their signers who are named after their origin.
+    pub(super) first_controls: Option<(u64, Vec<VerifierKey>)>,
+}
+
+impl PitAuditor {
+    /// It will keep the root that it has at each of these sizes.
+    pub fn new(name: &str, sizes: impl IntoIterator<Item = u64>) -> Self {
+        Self {
+            name: name.to_owned(),
+            writer: LedgerWriter::default(),
+            salter: None,
+            tree: Tree::default(),
+            events: 0,
+            arrivals: Arrivals::default(),
+            roots: sizes.into_iter().map(|size| (size, None)).collect(),
+            first_controls: None,
+        }
+    }
+
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// That of the entries that were found right.
+    pub fn tree(&self) -> &Tree {
+        &self.tree
+    }
+
+    pub fn pit(&self) -> &Pit {
+        &self.writer.pit
+    }
+
+    pub fn arrivals(&self) -> &Arrivals {
+        &self.arrivals
+    }
+
+    /// Whether the last event still lacks some of its results.
+    pub fn awaits_results(&self) -> bool {
+        !self.writer.pending.is_empty()
+    }
+
+    /// Checks the pit's next entry, which has no line feed. Bytes that are not rightly hashed for
+    /// this place change nothing. After any other failure, take no more.
+    pub fn take(
+        &mut self,
+        bytes: &[u8],
+        workspace: &mut Workspace,
+        observer: &mut impl Observer,
+    ) -> Result<(), Failure> {
+        let seq = self.tree.size() + 1;
+        if seq == 1 {
+            self.salter = own_salter(bytes);
+        }
+        let leaf = check_hash(self.salter.as_ref(), seq, bytes);
+        let written = match leaf {
+            Ok(_) => self.write_again(seq, bytes, workspace, observer),
+            Err(_) => Err(Unwritable::NotHashed),
+        };
+        match (leaf, written) {
+            (Ok(leaf), Ok(seen)) if workspace.body == entries::body_of(bytes) => {
+                self.tree
+                    .push(leaf, |level, position, hash| observer.subtree(level, position, hash));
+                if let Some(root) = self.roots.get_mut(&seq) {
+                    *root = self.tree.root();
+                }
+                self.events += u64::from(matches!(seen, Seen::Record { .. }));
+                self.arrivals.note(&self.name, seq, seen);
+                Ok(())
+            }
+            (leaf, written) => {
+                let body = written.map(|_| &workspace.body[..]);
+                Err(diagnose(&self.name, seq, bytes, leaf.err(), body))
+            }
+        }
+    }
+
+    fn write_again(
+        &mut self,
+        seq: u64,
+        bytes: &[u8],
+        workspace: &mut Workspace,
+        observer: &mut impl Observer,
+    ) -> Result<Seen, Unwritable> {
+        let Workspace { rounds, body, value, json } = workspace;
+        if let Some(result) = self.writer.result(body, &self.name, seq) {
+            observer.result(seq, &result);
+            return Ok(Seen::Result);
+        }
+        if seq > 1
+            && let Some((text, delivery)) = skim::event(entries::body_of(bytes), value)
+        {
+            return self.write_event(body, rounds, value, text, delivery, observer);
+        }
+        let Shape::WellShaped(entry) = entries::read(bytes, json) else {
+            return Err(Unwritable::because("It is not an entry that Roundproof writes."));
+        };
+        let head = Head { pit: &self.name, seq, engine: 1 };
+        let seen = match (seq, entry.kind) {
+            (1, Kind::Genesis) => records::genesis(body, head, &entry),
+            (1, _) | (_, Kind::Genesis) => Err(Unwritable::because(
+                "A ledger has a genesis as its first entry, and only there.",
+            )),
+            (_, Kind::Event) if entry.is_malformed_record() => {
+                records::malformed(body, head, &self.writer.pit, &entry)
+            }
+            (_, Kind::Event) => {
+                let text = entry.string("text").unwrap_or_default();
+                value.clear();
+                escape(text, value);
+                let (record, delivery) = (text.as_bytes(), entry.delivery());
+                return self.write_event(body, rounds, record, Escaped(value), delivery, observer);
+            }
+            (_, Kind::Forward) => records::forward(body, head, &entry),
+            _ => Err(Unwritable::because("It is a result that no event caused.")),
+        };
+        seen.inspect(|_| observer.other(&entry))
+    }
+
+    fn write_event(
+        &mut self,
+        body: &mut Vec<u8>,
+        rounds: &mut Rounds,
+        value: &[u8],
+        text: Escaped,
+        delivery: Delivery,
+        observer: &mut impl Observer,
+    ) -> Result<Seen, Unwritable> {
+        let seq = self.tree.size() + 1;
+        let record = Record::parse(value)?;
+        let event = record.event()?;
+        if event.pit != self.name {
+            return Err(Unwritable::because(format!("Its event is one of pit {}.", event.pit)));
+        }
+        let received = Received { event: &event, text, delivery };
+        let mut state = event.round.map(|round| rounds.get(&self.name, round)).transpose()?;
+        let decision = self.writer.event(body, seq, &received, state.as_deref_mut())?;
+        if let (None, Some(signed)) = (&self.first_controls, &event.signed) {
+            let roots = signed.signers.iter().filter(|key| key.name == signed.origin);
+            self.first_controls = Some((seq, roots.cloned().collect()));
+        }
+        let round = state.as_deref().map(|state| &state.round);
+        observer.event(seq, &received, &decision, (&self.writer.pit, round));
+        Ok(Seen::record(&delivery))
+    }
+}

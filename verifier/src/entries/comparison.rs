@@ -1,0 +1,55 @@
+//! Says where an entry differs from the one that was written again.
+
+use super::Entry;
+use crate::findings::{Difference, Finding};
+use crate::json::{Dialect, Json};
+
+const ABSENT: Json = Json::String(std::borrow::Cow::Borrowed("(absent)"));
+
+/// A `mismatch` for each field that differs, or else one for the spelling. So call it only if the
+/// entry's body is not `recomputed`.
+pub fn compare(recorded: &Entry, recomputed: &[u8]) -> Vec<Finding> {
+    let text = format!("{}}}", String::from_utf8_lossy(recomputed));
+    let mut differences = Vec::new();
+    if let Ok(recomputed) = Json::parse(&text, Dialect::PLAIN) {
+        collect("", Some(&recorded.fields), Some(&recomputed), &mut differences);
+    }
+    let mut findings: Vec<Finding> = differences
+        .into_iter()
+        .map(|it| {
+            Finding::mismatch(format!("Its {} is not what the rules give.", it.field)).with(it)
+        })
+        .collect();
+    if findings.is_empty() {
+        findings.push(Finding::mismatch("Its fields are not spelt or ordered as entries' are."));
+    }
+    findings.into_iter().map(|finding| finding.at(recorded.pit(), recorded.seq)).collect()
+}
+
+fn collect(
+    path: &str,
+    recorded: Option<&Json>,
+    recomputed: Option<&Json>,
+    all: &mut Vec<Difference>,
+) {
+    match (recorded, recomputed) {
+        (Some(one @ Json::Object(theirs)), Some(other @ Json::Object(ours))) => {
+            let mut seen = std::collections::BTreeSet::new();
+            for (name, _) in ours.iter().chain(theirs).filter(|(name, _)| seen.insert(&**name)) {
+                let dot = if path.is_empty() { "" } else { "." };
+                collect(&format!("{path}{dot}{name}"), one.get(name), other.get(name), all);
+            }
+        }
+        (Some(Json::Array(theirs)), Some(Json::Array(ours))) => {
+            for at in 0..ours.len().max(theirs.len()) {
+                collect(&format!("{path}[{at}]"), theirs.get(at), ours.get(at), all);
+            }
+        }
+        _ if recorded.map(Json::to_string) == recomputed.map(Json::to_string) => {}
+        _ => all.push(Difference::new(
+            path,
+            recorded.unwrap_or(&ABSENT),
+            recomputed.unwrap_or(&ABSENT),
+        )),
+    }
+}
