@@ -11,6 +11,7 @@ from roundproof_client.topics import Topic
 from roundproof_client.trimmed.formats import LedgerNote
 from roundproof_client.trimmed.notes import notes_of
 from roundproof_ledger.codec import decode
+from roundproof_ledger.unmarked_formats import refuse_newer
 from roundproof_schemas.errors import Tampered, Unsafe
 
 
@@ -50,8 +51,11 @@ def plan_of(
 
 
 def _plan_from(text: bytes | str | None, place: str) -> RestorePlan | None:
+    if not text:
+        return None
+    refuse_newer(text, f"The plan of the restore that filled {place}")
     try:
-        return msgspec.json.decode(text, type=RestorePlan) if text else None
+        return msgspec.json.decode(text, type=RestorePlan)
     except msgspec.DecodeError:
         raise Tampered(None, None, f"The first record of {place} has a damaged header.") from None
 

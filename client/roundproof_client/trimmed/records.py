@@ -20,6 +20,7 @@ from roundproof_client.connection.cluster import Cluster
 from roundproof_client.reader import TopicReader
 from roundproof_client.topics import Topic, create_beside, topic_if_any
 from roundproof_client.trimmed.formats import Note
+from roundproof_ledger.unmarked_formats import refuse_newer
 from roundproof_schemas.errors import Tampered
 
 PAGE_BYTES = 500_000
@@ -106,9 +107,10 @@ class NoteRecords:
                 each.get(PATIENCE_SECONDS + 5)
 
     def _decoded(self, text: bytes, kind: type[AnyNote]) -> AnyNote:
+        name = notes_topic_of(self._topic.name)
+        refuse_newer(text, f"A note in {name}")
         try:
             return msgspec.json.decode(text, type=kind)
         except msgspec.DecodeError as error:
-            name = notes_topic_of(self._topic.name)
             problem = f"{name} holds a note that `roundproof trim` did not write ({error})."
             raise Tampered(None, None, problem) from None

@@ -15,6 +15,7 @@ from typing import Self
 from cryptography.exceptions import InvalidSignature
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
 
+from roundproof_ledger.errors import UnknownVersion
 from roundproof_ledger.files.text import read_small
 from roundproof_schemas.errors import BadInput
 from roundproof_schemas.signed.keys import (
@@ -133,7 +134,7 @@ def _unlocked(locked: bytes, path: Path, ask: AskPassphrase) -> bytes:
 
     version, salt, box = locked[:1], locked[1 : 1 + _SALT_BYTES], locked[1 + _SALT_BYTES :]
     if version != _LOCK_VERSION:
-        raise BadInput(f"{path} is damaged, or was locked by a newer Roundproof.")
+        raise UnknownVersion(f"{path} is damaged, or was locked by a newer Roundproof: upgrade it.")
     try:
         return SecretBox(_box_key(ask(path), salt)).decrypt(box)
     except CryptoError:

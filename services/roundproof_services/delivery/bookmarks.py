@@ -14,6 +14,7 @@ from typing import Any
 import msgspec
 
 from roundproof_client.connection.cluster import Cluster
+from roundproof_ledger.unmarked_formats import refuse_newer
 from roundproof_services.delivery.notes import Copy, Notes
 from roundproof_services.delivery.progress import Bookmark, Order, Request, Resolution
 from roundproof_services.delivery.sequencing import Seqs
@@ -41,6 +42,7 @@ class Bookmarks:
     def read(self, operator: str) -> Bookmark:
         stored = self.notes.read(f"progress.{operator}")
         notes = stored[0].metadata if 0 in stored else None
+        refuse_newer(notes or "{}", f"What `deliver` has kept of {operator}")
         bookmark = msgspec.json.decode(notes or "{}", type=Bookmark)
         for at, each in stored.items():
             reached = msgspec.json.decode(each.metadata or "{}", type=_Reached).reached

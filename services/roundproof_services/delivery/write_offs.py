@@ -26,6 +26,7 @@ from roundproof_client.reader import TopicReader
 from roundproof_client.topics import KEEP_FOR_EVER, Topic, find_topics
 from roundproof_engine.refusals import is_one_person
 from roundproof_ledger.files.text import read_small
+from roundproof_ledger.unmarked_formats import refuse_newer
 from roundproof_schemas.errors import BadInput
 from roundproof_schemas.events import Approval
 from roundproof_schemas.fields import Id
@@ -70,6 +71,7 @@ def read_write_offs(cluster: Cluster, operator: str | None = None) -> list[Write
     found: dict[str, WriteOff] = {}
     with TopicReader(cluster, topic, "oldest") as reader:
         for record in (each for records in reader.until_now() for each in records):
+            refuse_newer(record.value, f"Offset {record.offset} of {topic.name}")
             try:
                 write_off = WriteOff.model_validate_json(record.value)
             except ValidationError:
@@ -98,6 +100,7 @@ def store_write_offs(cluster: Cluster, write_offs: Iterable[WriteOff]) -> list[W
 def write_offs_in(path: Path) -> list[WriteOff]:
     write_offs = []
     for number, line in enumerate(read_small(path, LARGEST_FILE_BYTES).split("\n"), 1):
+        refuse_newer(line, f"Line {number} of {path}")
         try:
             write_offs += [WriteOff.model_validate_json(line)] if line.strip() else []
         except ValidationError as error:
