@@ -17,6 +17,7 @@ from roundproof_schemas.events import UnsignedEvent, models_by_type
 from roundproof_services.worker.policy import Policy
 from roundproof_services.worker.settler import Settler
 from tests.faults.simulation import Record, ScriptedLog, World
+from tests.golden.support import lines, refused_as_newer, wallet_of
 from tests.support.commands import run
 from tests.support.controls import ORIGIN, key
 from tests.support.forgery import as_export, execute
@@ -30,14 +31,6 @@ def engine(request, tmp_path, monkeypatch):
     folder = Path(__file__).with_name(f"v{request.param}")
     monkeypatch.chdir(shutil.copytree(folder, tmp_path / folder.name))
     return request.param
-
-
-def lines(name):
-    return Path(name).read_bytes().splitlines()
-
-
-def wallet_of(ledger):
-    return run("export", "wallet", "--ledger", ledger).raw.splitlines()
 
 
 def topic(name, partition):
@@ -174,13 +167,6 @@ def test_the_events_topic_still_gives_the_same_wallet_topic_and_forward():
         copy.headers,
     )
     assert work(1, "1.ledger", [], topic("events", 1)).wallet == values(topic("wallet", 1))
-
-
-def refused_as_newer(*command):
-    before = {path: path.read_bytes() for path in Path().iterdir()}
-    ran = run(*command, status=3)
-    assert "upgrade" in ran.err + ran.out
-    assert {path: path.read_bytes() for path in Path().iterdir()} == before
 
 
 READERS = [("audit",), ("replay", "r4"), ("find",), ("export", "wallet"), ("jackpot",)]
