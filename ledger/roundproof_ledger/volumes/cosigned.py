@@ -1,6 +1,6 @@
 """Cosigned checkpoints, which lie beside the volumes because no manifest waits for a witness."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
 
@@ -16,33 +16,40 @@ NOTES_TRIED = 64
 
 def cosigned_in(volumes: Volumes, pit: str, size: int) -> Iterator[Checkpoint]:
     """Newest first, for a reader that has seen `size` entries. More may be sealed by now."""
-    for name in islice(cosigned_names(volumes, pit), NOTES_TRIED):
-        checkpoint = _read(volumes, pit, name)
+    for checkpoint in cosigned_at(volumes, pit, newest_numbers(volumes, pit)):
         latest = volumes.latest(pit) if checkpoint.size > size else None
         if not (latest and checkpoint.size <= latest.manifest.last):
             yield checkpoint
 
 
+def newest_numbers(volumes: Volumes, pit: str) -> Iterator[int]:
+    """Of the notes that a reader tries, highest first."""
+    folder = names.cosigned_folder(pit)
+    return islice(names.numbers_in(volumes.location.names_in, folder, names.NOTE), NOTES_TRIED)
+
+
+def cosigned_at(volumes: Volumes, pit: str, numbers: Iterable[int]) -> Iterator[Checkpoint]:
+    return (_read(volumes, pit, names.note_of(pit, number)) for number in numbers)
+
+
 def write_cosigned(volumes: Volumes, pit: str, checkpoints: Sequence[Checkpoint]) -> None:
     """Oldest first, and only such as the volumes hold all of. Readers start from the last."""
-    newest = list(islice(cosigned_names(volumes, pit), len(checkpoints)))
+    newest = list(islice(newest_numbers(volumes, pit), len(checkpoints)))
     with suppress(VolumeDamaged):  # A sound one after it mends that.
-        found = [_read(volumes, pit, name) for name in reversed(newest)]
+        found = list(cosigned_at(volumes, pit, reversed(newest)))
         if found == list(checkpoints) or _goes_further(volumes, found[-1:], checkpoints[-1]):
             return
-    folder = names.cosigned_folder(pit)
     for checkpoint in checkpoints:
         is_written = False
         while not is_written:  # Another archiver may take a number first.
-            number = next(names.numbers_in(volumes.location.names_in, folder, names.NOTE), 0) + 1
-            name = names.numbered(folder, number, names.NOTE)
+            name = names.note_of(pit, next(newest_numbers(volumes, pit), 0) + 1)
             is_written = volumes.location.create(name, checkpoint.note.encode())
 
 
 def cosigned_names(volumes: Volumes, pit: str) -> Iterator[str]:
     folder = names.cosigned_folder(pit)
     for number in names.numbers_in(volumes.location.names_in, folder, names.NOTE):
-        yield names.numbered(folder, number, names.NOTE)
+        yield names.note_of(pit, number)
 
 
 def _goes_further(volumes: Volumes, found: Sequence[Checkpoint], ours: Checkpoint) -> bool:

@@ -13,6 +13,7 @@ from roundproof_ledger.recorded import RecordedEvent
 from roundproof_ledger.store import database
 from roundproof_ledger.store.letting_go import stand_at
 from roundproof_ledger.volumes import names
+from roundproof_ledger.volumes.cosigned import newest_numbers
 from roundproof_ledger.volumes.location_store import FETCHING_THREADS, LocationStore
 from roundproof_ledger.volumes.pit_volumes import PitVolumes
 from roundproof_ledger.volumes.volumes import Volumes
@@ -28,6 +29,8 @@ class _End(NamedTuple):
     older: PitVolumes
     at: datetime | None
     """Of its last event, where that can be read."""
+    cosigned: tuple[int, ...] = ()
+    """The numbers of its newest notes."""
 
 
 class Snapshot(NamedTuple):
@@ -37,12 +40,14 @@ class Snapshot(NamedTuple):
     faults: Mapping[str, Fault]
     ends: list[datetime]
     """The time of each pit's last event, earliest first."""
+    cosigned: Mapping[str, tuple[int, ...]]
 
     @contextmanager
     def reading(self, volumes: Volumes) -> Iterator[LocationStore]:
         with database.plain_errors("A temporary file"):
             store = LocationStore(volumes, self.image)
             store.faults.update(self.faults)
+            store.cosigned = self.cosigned
             with closing(store.sql):
                 yield store
 
@@ -50,8 +55,8 @@ class Snapshot(NamedTuple):
 class Following:
     """One thread looks, and any may read the snapshot. A look may raise `StoreAway`."""
 
-    def __init__(self, volumes: Volumes) -> None:
-        self._volumes = volumes
+    def __init__(self, volumes: Volumes, *, with_cosigned: bool = False) -> None:
+        self._volumes, self._with_cosigned = volumes, with_cosigned
         self._ends: dict[str, _End] = {}
         self._faults: dict[str, Fault] = {}
         self._looks = 0
@@ -59,7 +64,7 @@ class Following:
         if not (pits := volumes.pits()):
             raise NoVolumes(volumes.url)
         with ThreadPoolExecutor(FETCHING_THREADS) as pool:
-            self._take(pits, pool.map(self._end_of, pits))
+            self._take(pits, pool.map(self._look_at, pits))
         self.snapshot = self._snapshot()
 
     @property
@@ -70,7 +75,7 @@ class Following:
         self._looks, self.heard_at = self._looks + 1, time.monotonic()
         pits, ends = sorted({*self._volumes.pits(), *self._ends}), dict(self._ends)
         try:
-            self._take(pits, map(self._end_of, pits))
+            self._take(pits, map(self._look_at, pits))
         finally:
             if self._ends != ends or self._faults.keys() != self.snapshot.faults.keys():
                 self.snapshot = self._snapshot()
@@ -85,6 +90,19 @@ class Following:
                 self._ends[pit] = end
             elif end:
                 self._faults[pit] = end
+
+    def _look_at(self, pit: str) -> _End | Fault | None:
+        """At its notes first, so that none covers more than the end that is then found."""
+        cosigned = self._cosigned_of(pit) if self._with_cosigned else ()
+        end = self._end_of(pit)
+        return end._replace(cosigned=cosigned) if isinstance(end, _End) else end
+
+    def _cosigned_of(self, pit: str) -> tuple[int, ...]:
+        if (known := self._ends.get(pit)) and self._looks % LOOKS_PER_LISTING:
+            following = names.note_of(pit, max(known.cosigned, default=0) + 1)
+            if self._volumes.location.size_of(following) is None:
+                return known.cosigned
+        return tuple(newest_numbers(self._volumes, pit))
 
     def _end_of(self, pit: str) -> _End | Fault | None:
         volumes, known = self._volumes, self._ends.get(pit)
@@ -111,14 +129,15 @@ class Following:
     def _snapshot(self) -> Snapshot:
         ends = [end for pit, end in self._ends.items() if pit not in self._faults]
         times = sorted(end.at for end in ends if end.at)
+        cosigned = {end.older.pit: end.cosigned for end in ends}
         with database.plain_errors("A temporary file"):
             store = LocationStore(self._volumes)
             with closing(store.sql):
-                for older, _ in ends:
+                for older, *_ in ends:
                     stand_at(store, older)
                     store.keep_note(older.pit, older.manifest.checkpoint)
                 store.sql.execute("COMMIT")
-                return Snapshot(store.sql.serialize(), dict(self._faults), times)
+                return Snapshot(store.sql.serialize(), dict(self._faults), times, cosigned)
 
 
 def _time_of(older: PitVolumes) -> datetime | None:

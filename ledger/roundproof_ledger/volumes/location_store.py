@@ -1,6 +1,6 @@
 """A location read as a ledger: a temporary store that stands where each pit's volumes end."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from functools import partial
@@ -13,7 +13,7 @@ from roundproof_ledger.store.head import Head
 from roundproof_ledger.store.letting_go import stand_at
 from roundproof_ledger.store.store import Store
 from roundproof_ledger.volumes import names
-from roundproof_ledger.volumes.cosigned import cosigned_in
+from roundproof_ledger.volumes.cosigned import cosigned_at, cosigned_in
 from roundproof_ledger.volumes.documents import Bookmark
 from roundproof_ledger.volumes.pit_volumes import PitVolumes
 from roundproof_ledger.volumes.volumes import Volumes
@@ -33,6 +33,8 @@ class LocationStore(Store):
         self.faults: dict[str, VolumeDamaged | VolumeMissing] = {}
         """Of pits that cannot be read. Each is raised when its pit is, so damage stays local."""
         self.unfinished: list[str] = []
+        self.cosigned: Mapping[str, Sequence[int]] | None = None
+        """The numbers of each pit's notes, for a reader that may not list them."""
         if image:
             self.sql.deserialize(image)
         self.sql.executescript("BEGIN; INSERT OR IGNORE INTO flags VALUES ('searchable'), ('copy')")
@@ -65,7 +67,11 @@ class LocationStore(Store):
         return older.bookmark if (older := super().volumes_of(pit)) else None
 
     def cosigned_notes(self, pit: str) -> Iterator[str]:
-        return (each.note for each in cosigned_in(self.volumes, pit, self.size_of(pit)))
+        if self.cosigned is None:
+            found = cosigned_in(self.volumes, pit, self.size_of(pit))
+        else:
+            found = cosigned_at(self.volumes, pit, self.cosigned.get(pit, ()))
+        return (each.note for each in found)
 
     def controls_history(self, head: Head) -> Iterator[int]:
         """Each set lies in another block, so a long history is taken from the index at once."""

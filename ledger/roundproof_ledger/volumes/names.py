@@ -65,6 +65,10 @@ def file_of(pit: str, volume: int, ending: str) -> str:
     return numbered(folder_of(pit), volume, ending)
 
 
+def note_of(pit: str, number: int) -> str:
+    return numbered(cosigned_folder(pit), number, NOTE)
+
+
 def numbers_in(names_in: Listing, folder: str, *endings: str) -> Iterator[int]:
     """Of the files that have one of these endings, highest first."""
     for hundred in reversed([name for name in names_in(folder) if re.fullmatch("[0-9]{6}", name)]):

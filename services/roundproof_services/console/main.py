@@ -25,7 +25,7 @@ def run_console(
     http: str,
     links: LinkSigner | None = None,
 ) -> None:
-    place = LedgerPlace(ledger)
+    place = LedgerPlace(ledger, with_cosigned=bool(trust and trust.policy))
     with place.reading() as store:
         if not store.is_searchable:
             raise BadInput(f"{ledger} is a worker's copy; serve one from `roundproof archive`.")

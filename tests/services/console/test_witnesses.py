@@ -2,10 +2,13 @@
 
 import json
 
+from roundproof_ledger.proofs.checkpoints import Checkpoint
 from roundproof_ledger.store.cosigned import replace_cosigned
 from roundproof_ledger.store.store import Store
+from roundproof_ledger.volumes.cosigned import write_cosigned
+from roundproof_ledger.volumes.volumes import Volumes
 from tests.support.cases import settled
-from tests.support.commands import run
+from tests.support.commands import run, wait_for
 from tests.support.signed import Signed, disputed
 from tests.support.witnesses import ORIGIN, Cosigner, cosigned, policy_file
 
@@ -38,3 +41,36 @@ def test_only_what_witnesses_have_seen_is_verified(tmp_path, serve):
     assert "verdict incomplete" in later
     assert "The witnesses have not yet seen all of this round." in later
     assert "quorum of witnesses covers" in console.get("/evidence?round=later").text
+
+
+def test_volumes_show_their_cosignatures_as_they_come(tmp_path, serve):
+    night, location = Signed(tmp_path, disputed().events), tmp_path / "volumes"
+    policy = policy_file(tmp_path / "policy", night.verifier, [NORTH])
+    signing = *night.source, "--key", night.key, "--origin", ORIGIN
+    run("archive", *signing, "--volumes", location, "--volume-entries", 20)
+    console, round = serve("console", "--ledger", location, "--policy", policy), "/round?round=r1"
+    assert "No checkpoint has its quorum" in console.get("/").text
+    assert console.get("/api/v1/pits/main/rounds/r1").json["verdict"] == "incomplete"
+
+    note = cosigned(run("checkpoint", *signing, "--pit", "main").out, NORTH)
+    write_cosigned(Volumes.at(location), "main", [Checkpoint.parse(note)])
+    wait_for(lambda: SEEN in console.get(round).text, "the cosignature")
+    assert SEEN in console.get("/").text
+    assert json.loads(console.get("/evidence?round=r1").text)["checkpoint"] == note
+    link = console.post("/api/v1/pits/main/rounds/r1/links", {"operator": "acme", "player": "ann"})
+    assert console.get(link.json["url"].removeprefix(console.url)).status == 200
+    assert SEEN in serve("console", "--ledger", location, "--policy", policy).get(round).text
+
+
+def test_the_first_page_does_not_lend_a_quorum_to_other_entries(tmp_path, serve):
+    night = Signed(tmp_path, disputed().events)
+    policy = policy_file(tmp_path / "policy", night.verifier, [NORTH])
+    signing = "--pit", "main", "--key", night.key, "--origin", ORIGIN
+    note = cosigned(run("checkpoint", *night.source, *signing).out, NORTH)
+    forged = settled(tmp_path, disputed(dealer="eve").events, "forged")
+    with Store.writing(forged) as store:
+        replace_cosigned(store.sql, "main", {int(note.split()[1]): note})
+        store.commit()
+    first_page = serve("console", "--ledger", forged, "--policy", policy).get("/").text
+    assert NORTH.name not in first_page
+    assert "are not those that were signed" in first_page

@@ -37,12 +37,13 @@ class SealedUntil(NamedTuple):
 class LedgerPlace:
     """Threads may share it. Making one of a location reads where each pit ends."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, *, with_cosigned: bool = False) -> None:
         self.path = path
         self._fetches: dict[str, Fetches] = {}
         self._following = None
         if is_location(path):
-            self._following = Following(self._fetches_of(str(path)).volumes)
+            volumes = self._fetches_of(str(path)).volumes
+            self._following = Following(volumes, with_cosigned=with_cosigned)
         self._is_looking = self._has_failed = False
         self._stopping = threading.Event()
 

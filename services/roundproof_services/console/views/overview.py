@@ -48,11 +48,13 @@ def _pit(visit: Visit, name: str) -> dict[str, object] | None:
         "meter": visit.unless_damaged(pit.meter),
         "chart": visit.unless_damaged(pit.chart),
         "signed": checkpoint and Signature(checkpoint.size, split_note(checkpoint.note)[1][0][0]),
-        "witnesses": _witnesses(visit, name) if visit.ledger.has_policy else [],
+        "witnesses": visit.unless_damaged(partial(_witnesses, visit, name)),
     }
 
 
 def _witnesses(visit: Visit, pit: str) -> list[str]:
+    if not visit.ledger.has_policy:
+        return []
     if not (signed := visit.ledger.witnessed(pit)):
         return [visit.say("console.no_quorum")]
     quorum = visit.say("console.quorum", size=signed.checkpoint.size)

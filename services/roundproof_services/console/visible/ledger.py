@@ -6,15 +6,16 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from roundproof_analysis.search.damage import readable_head
+from roundproof_ledger.proofs.tree import Tree
 from roundproof_ledger.store.store import Store
-from roundproof_replay.trust import Signed, Trust
-from roundproof_schemas.errors import BadInput, RoundproofError, Tampered, Unfinished
+from roundproof_replay.trust import NotWitnessed, Signed, Trust
+from roundproof_schemas.errors import BadInput, RoundproofError, Unfinished
 from roundproof_services.archiver.freshness import Freshness, freshness_of
 from roundproof_services.console.alarms.watch import AlarmBoard
 from roundproof_services.console.opening.patience import Patience
 from roundproof_services.console.opening.place import LedgerPlace, SealedUntil
 from roundproof_services.console.opening.target import Target
-from roundproof_services.console.problems import BadRequest, LargeRound, NotFound, StoreTrouble
+from roundproof_services.console.problems import BadRequest, LargeRound, NotFound
 from roundproof_services.console.visible.instruction_ids import InstructionIds
 from roundproof_services.console.visible.instructions import InstructionIndex
 from roundproof_services.console.visible.limit import Limit
@@ -120,18 +121,19 @@ class VisibleLedger:
     def version(self) -> object:
         """It changes whenever an entry, a checkpoint or an alarm does."""
         board, notes = self.alarms(), [self._store.note(pit) for pit in self.pit_names()]
-        witnessed = [self.witnessed(pit) for pit in self.pit_names()]
-        return self._store.sizes(), notes, witnessed, board and board.version
+        return self._store.sizes(), notes, board and board.version
 
     @property
     def has_policy(self) -> bool:
         return bool(self._served.trust and self._served.trust.policy)
 
     def witnessed(self, pit: str) -> Signed | None:
-        """The newest checkpoint with its quorum. If one is damaged, its pit's rounds say so."""
-        if (trust := self._served.trust) and trust.policy:
-            with suppress(Tampered, Unfinished, StoreTrouble):
-                return trust.signed_for(self._store, pit)[-1]
+        """The newest checkpoint with its quorum. Raises `Tampered` if it is of other entries."""
+        if trust := self._served.trust:
+            with suppress(NotWitnessed):
+                signed = trust.signed_for(self._store, pit)[-1]
+                signed.checkpoint.check_root(Tree(self._store, pit), self._store.size_of(pit))
+                return signed
         return None
 
     def pit_names(self) -> list[str]:
