@@ -53,7 +53,7 @@ def test_one_run_leaves_the_archive_and_the_volumes_cosigned(site, witness):
     archiving = Witnessed(site, [witness])
     site.send(b"no event", 1, key=None)
     archiving.play_round("a")
-    run(*Archiving.options(archiving))  # As it ran before there were witnesses.
+    assert "cosigned" not in run(*Archiving.options(archiving)).err  # As before witnesses.
     for round_id in ("a", "b"):
         assert "has its quorum: 2 of 2." in run(*archiving.options()).out
         for place in (archiving.ledger, archiving.location):
@@ -67,6 +67,7 @@ def test_one_run_leaves_the_archive_and_the_volumes_cosigned(site, witness):
     witness.stop()
     assert "ALARM" not in run(*archiving.options()).err
     assert sorted(archiving.location.glob("cosigned/*/*/*")) == notes
+    assert "Nothing more is cosigned" in run(*Archiving.options(archiving)).err
 
 
 def test_a_new_key_goes_on_from_the_old_ones_cosignatures(site, witness):

@@ -12,7 +12,7 @@ from roundproof_ledger.proofs.keys import Signer
 from roundproof_ledger.proofs.policies import Policy
 from roundproof_ledger.proofs.tree import Tree
 from roundproof_ledger.store.store import Store
-from roundproof_services.witnessing import offers, protocol
+from roundproof_services.witnessing import offers, protocol, submissions
 from roundproof_services.witnessing.gathered import MOST_KEPT, Gathered
 from roundproof_services.witnessing.witnessing import Witnessing
 from tests.support.commands import run, wait_for
@@ -132,6 +132,52 @@ def test_two_slow_witnesses_meet_on_one_checkpoint_of_a_busy_pit(night, answerin
     seen = list(filter(None, map(witnessing.gathered.witnesses_of, checkpoints)))
     assert len(seen) > 1
     assert all(len(each) == 2 for each in seen)
+
+
+def test_a_witness_that_was_ahead_is_asked_as_soon_as_the_archive_is_level(
+    night, answering, monkeypatch
+):
+    monkeypatch.setattr(submissions, "FIRST_PAUSE_SECONDS", 3600)
+    signer, (*_, behind, level) = every_checkpoint(night)
+    refused = threading.Event()
+
+    def answer(note):
+        if note == level.note:
+            return 200, NORTH.line(note)
+        refused.set()
+        return 409, f"{level.size}\n"
+
+    policy = policy_file(night.folder / "policy", night.verifier, [answering(NORTH, answer)])
+    witnessing = Witnessing(Policy.load(policy), signer)
+    with witnessing.in_background(lambda: Store.reading(night.ledger)):
+        witnessing.offer([behind])
+        wait_for(refused.is_set, "the refusal")
+        witnessing.offer([level])
+        wait_for(lambda: witnessing.count() == (1, 1), "its cosignature", 20)
+
+
+def test_a_proof_that_waits_for_old_volumes_stops_no_other_witness(night, answering):
+    signer, checkpoints = every_checkpoint(night)
+    is_waiting, over = threading.Event(), threading.Event()
+
+    def ledger():
+        is_waiting.set()
+        over.wait()
+        return Store.reading(night.ledger)
+
+    def prompt(note):
+        is_waiting.wait()
+        return 200, NORTH.line(note)
+
+    witnesses = answering(SOUTH, lambda _: (409, "7\n")), answering(NORTH, prompt)
+    policy = policy_file(night.folder / "policy", night.verifier, witnesses, "--quorum", "any")
+    witnessing = Witnessing(Policy.load(policy), signer)
+    with witnessing.in_background(ledger):
+        try:
+            witnessing.offer(checkpoints[-1:])
+            wait_for(lambda: witnessing.count() == (1, 1), "the other witness", 20)
+        finally:
+            over.set()
 
 
 def test_a_long_wait_for_a_volume_keeps_few_checkpoints_and_the_last_quorum(night):

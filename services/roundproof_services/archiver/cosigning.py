@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 from roundproof_ledger.proofs.checkpoints import Checkpoint
+from roundproof_ledger.store.reader import open_volumes
 from roundproof_ledger.store.store import Store
 from roundproof_services.archiver.archive import Archive
 from roundproof_services.witnessing.witnessing import Witnessing
@@ -26,7 +27,8 @@ class Cosigning:
     @contextmanager
     def following(self, path: Path) -> Iterator[None]:
         self._archive.after_commit.append(self._after_commit)
-        with self._witnessing.in_background(partial(Store.reading, path)):
+        reading = partial(Store.reading, path, opener=cache(open_volumes))
+        with self._witnessing.in_background(reading):
             yield
 
     def _after_commit(self, signed: list[Checkpoint]) -> None:

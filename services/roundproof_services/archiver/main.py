@@ -74,6 +74,8 @@ def run_archiver(
                 stack.enter_context(Cosigning(witnessing, archive).following(ledger))
             elif witnessing:
                 Cosigning(witnessing, archive).once()
+            elif any(any(archive.store.cosigned_notes(pit)) for pit in archive.store.pits()):
+                _log.warning("Nothing more is cosigned unless the archiver has its --policy.")
             if following:
                 _log.info("The archive is up to date, and following.")
                 with TransactionMonitor(cluster, topic) as monitor:

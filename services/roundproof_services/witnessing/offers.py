@@ -12,9 +12,9 @@ from typing import NamedTuple, Self
 
 from roundproof_ledger.proofs.checkpoints import Checkpoint
 from roundproof_ledger.proofs.policies import Policy
-from roundproof_ledger.volumes.sealing import OpenLedger
 from roundproof_services.witnessing.gathered import Gathered
 from roundproof_services.witnessing.protocol import ANSWER_SECONDS
+from roundproof_services.witnessing.provers import Prover
 from roundproof_services.witnessing.submissions import Line, Submissions
 
 STRAGGLER_SECONDS = 2
@@ -31,8 +31,8 @@ class Standing(NamedTuple):
 
 
 class Offers:
-    def __init__(self, lines: list[Line], ledger: OpenLedger, gathered: Gathered) -> None:
-        self._lines, self._ledger, self._gathered = lines, ledger, gathered
+    def __init__(self, lines: list[Line], prove: Prover, gathered: Gathered) -> None:
+        self._lines, self._prove, self._gathered = lines, prove, gathered
         self._offered: dict[str, Checkpoint] = {}
         self._submissions: dict[str, list[Submissions]] = {}
         self._asking: dict[Submissions, asyncio.Task[None]] = {}
@@ -41,14 +41,12 @@ class Offers:
 
     @classmethod
     @asynccontextmanager
-    async def opened(
-        cls, policy: Policy, ledger: OpenLedger, gathered: Gathered
-    ) -> AsyncIterator[Self]:
+    async def opened(cls, policy: Policy, prove: Prover, gathered: Gathered) -> AsyncIterator[Self]:
         lines = [Line(each) for each in policy.witnesses if each.url and each.is_known]
         async with AsyncExitStack() as stack:
             for line in lines:
                 await stack.enter_async_context(line.session)
-            offers = cls(lines, ledger, gathered)
+            offers = cls(lines, prove, gathered)
             try:
                 yield offers
             finally:
@@ -63,14 +61,14 @@ class Offers:
         for checkpoint in latest:
             pit, now = checkpoint.pit, time.monotonic()
             if pit not in self._offered:
-                self._submissions[pit] = [Submissions(each, self._ledger) for each in self._lines]
+                self._submissions[pit] = [Submissions(each, self._prove) for each in self._lines]
                 self._offered[pit], self.quorum_at[pit] = checkpoint, now
             if has_quorum := self._gathered.has_quorum(self._offered[pit]):
                 self.quorum_at[pit] = now
             if has_quorum or all(each.trouble for each in self._lacking(pit)):
                 self._offered[pit] = checkpoint
             for each in self._lacking(pit):
-                if each not in self._asking and not each.is_resting:
+                if each not in self._asking and each.is_due(self._offered[pit]):
                     self._asking[each] = asyncio.create_task(self._ask(each, self._offered[pit]))
 
     async def make_once(self, checkpoints: Iterable[Checkpoint]) -> None:

@@ -26,6 +26,14 @@ class OtherSize(NotCosigned):
         """Of the last checkpoint that it cosigned."""
 
 
+class Ahead(NotCosigned):
+    def __init__(self, size: int, ours: int) -> None:
+        super().__init__(
+            f"has cosigned {size:,} entries, and this ledger has only {ours:,}: another archiver "
+            "is ahead, or entries were lost"
+        )
+
+
 class Fork(NotCosigned):
     def __init__(self, size: int) -> None:
         super().__init__(f"has cosigned other entries 1 to {size:,} than this ledger has")

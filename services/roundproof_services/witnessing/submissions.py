@@ -6,12 +6,16 @@ import time
 import aiohttp
 
 from roundproof_ledger.proofs.checkpoints import Checkpoint
-from roundproof_ledger.proofs.tree import Tree
 from roundproof_ledger.proofs.witnesses import Cosignature, Witness
-from roundproof_ledger.volumes.sealing import OpenLedger
-from roundproof_schemas.errors import RoundproofError
 from roundproof_services.http_client import new_session
-from roundproof_services.witnessing.protocol import Fork, NotCosigned, OtherSize, add_checkpoint
+from roundproof_services.witnessing.protocol import (
+    Ahead,
+    Fork,
+    NotCosigned,
+    OtherSize,
+    add_checkpoint,
+)
+from roundproof_services.witnessing.provers import Prover
 
 REQUESTS_AT_ONCE = 8
 SIZES_TRIED = 4
@@ -28,20 +32,21 @@ class Line:
 
 
 class Submissions:
-    def __init__(self, line: Line, ledger: OpenLedger) -> None:
+    def __init__(self, line: Line, prove: Prover) -> None:
         self.witness = line.witness
         self.trouble: NotCosigned | None = None
         """Why it did not cosign the last that it was offered."""
         self.fork: Fork | None = None
         """It stands until the witness cosigns again, even if the witness is then away."""
-        self._line, self._ledger = line, ledger
+        self._line, self._prove = line, prove
         self._size = 0
         """Of the last checkpoint that it cosigned. It corrects a wrong guess."""
         self._pause, self._rests_until = FIRST_PAUSE_SECONDS, 0.0
 
-    @property
-    def is_resting(self) -> bool:
-        return time.monotonic() < self._rests_until
+    def is_due(self, checkpoint: Checkpoint) -> bool:
+        """One that was ahead is asked as soon as the archive is level, or it is ahead again."""
+        is_level = isinstance(self.trouble, Ahead) and checkpoint.size >= self._size
+        return is_level or time.monotonic() >= self._rests_until
 
     async def submit(self, checkpoint: Checkpoint) -> Cosignature | None:
         try:
@@ -60,7 +65,8 @@ class Submissions:
         """A witness that said it was ahead is asked again, in case it was wrong."""
         for _ in range(SIZES_TRIED):
             old_size = self._size if self._size <= checkpoint.size else 0
-            proof = self._proof(checkpoint, old_size)
+            needs_proof = 0 < old_size < checkpoint.size
+            proof = await self._prove(checkpoint, old_size) if needs_proof else []
             try:
                 return await add_checkpoint(
                     self._line.session, self.witness, checkpoint, old_size, proof
@@ -68,22 +74,5 @@ class Submissions:
             except OtherSize as other:
                 self._size, last = other.size, other
             if self._size > checkpoint.size:
-                raise NotCosigned(
-                    f"has cosigned {self._size:,} entries, and this ledger has only "
-                    f"{checkpoint.size:,}: another archiver is ahead, or entries were lost"
-                )
+                raise Ahead(self._size, checkpoint.size)
         raise last
-
-    def _proof(self, checkpoint: Checkpoint, old_size: int) -> list[bytes]:
-        if old_size in (0, checkpoint.size):
-            return []
-        try:
-            with self._ledger() as store:
-                tree = Tree(store, checkpoint.pit)
-                if tree.extends(old_size, tree.root(old_size), checkpoint.size, checkpoint.root):
-                    return tree.consistency_proof(old_size, checkpoint.size)
-        except RoundproofError as error:
-            cause = str(error).rstrip(".")
-        else:
-            cause = "The ledger's own hashes do not give its checkpoint"
-        raise NotCosigned(f"needs a proof from entry {old_size:,}, which cannot be made. {cause}")

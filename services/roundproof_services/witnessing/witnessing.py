@@ -17,6 +17,7 @@ from roundproof_schemas.errors import BadInput, Tampered, Unfinished
 from roundproof_services.alarms import Alarm, raise_alarm
 from roundproof_services.witnessing.gathered import Gathered
 from roundproof_services.witnessing.offers import Offers, Standing
+from roundproof_services.witnessing.provers import proving_here, proving_in_threads
 
 LOOK_SECONDS = 0.1
 QUORUM_SECONDS = 15
@@ -88,13 +89,14 @@ class Witnessing:
     async def _offer_once(
         self, ledger: OpenLedger, checkpoints: Iterable[Checkpoint]
     ) -> list[Standing]:
-        async with Offers.opened(self._policy, ledger, self.gathered) as offers:
+        async with Offers.opened(self._policy, proving_here(ledger), self.gathered) as offers:
             await offers.make_once(checkpoints)
             return list(offers.standings())
 
     def _keep_offering(self, ledger: OpenLedger, ending: threading.Event) -> None:
         async def run() -> None:
-            async with Offers.opened(self._policy, ledger, self.gathered) as offers:
+            prove = proving_in_threads(ledger)
+            async with Offers.opened(self._policy, prove, self.gathered) as offers:
                 while not ending.is_set():
                     offers.move_on(self._latest.values())
                     await asyncio.sleep(LOOK_SECONDS)
