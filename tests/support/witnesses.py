@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import socket
 import subprocess
 import tempfile
@@ -14,7 +15,7 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
 from roundproof_sandbox.processes import free_ports, spawn, stop
 from tests.support.commands import run, wait_for
-from tests.support.real_parts import program
+from tests.support.real_parts import ROOT, program
 
 ORIGIN = "ledger.example/live"
 SEEN_AT = 1_772_396_107
@@ -60,7 +61,8 @@ class LiteWitness:
         with ExitStack() as stack:
             # A socket's path may have only about a hundred characters.
             self._folder = folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-            self._socket, self._database, key = folder / "agent", folder / "logs.db", folder / "key"
+            self._socket, key = folder / "agent", folder / "key"
+            self._database = folder / "litewitness.db"
             self._do("ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", key)
             self._fingerprint = self._do("ssh-keygen", "-l", "-f", f"{key}.pub").split()[1]
             agent = [self._programs["ssh-agent"], "-D", "-a", str(self._socket)]
@@ -98,12 +100,13 @@ class LiteWitness:
         self._process = None
 
     def learn(self, policy):
-        """Every log of a policy file."""
-        for key in re.findall(r"(?m)^log (\S+)", policy.read_text()):
-            log = "-db", self._database, "-origin", key.partition("+")[0]
-            if f'"{log[-1]}"' not in self._do("witnessctl", "list-logs", *log[:2]):
-                self._do("witnessctl", "add-log", *log)
-            self._do("witnessctl", "add-key", *log, "-key", key)
+        """Every log of a policy file, by the commands that the manual gives its keeper."""
+        manual = (ROOT / "docs/operations/witnesses.md").read_text("utf-8")
+        (script,) = re.findall(r"```sh\n([^`]*witnessctl[^`]*)```", manual)
+        shutil.copy(policy, self._folder / "audit.policy")
+        path = f"{Path(self._programs['witnessctl']).parent}{os.pathsep}{os.environ['PATH']}"
+        env = os.environ | {"PATH": path}
+        subprocess.run(["sh", "-ec", script], cwd=self._folder, env=env, check=True)
 
     def _is_listening(self):
         assert self._process.poll() is None, (self._folder / "log").read_text()

@@ -132,6 +132,14 @@ def test_a_quorum_does_without_a_witness_that_does_not_know_the_log(tmp_path, st
     assert len(studio.audit("--pit", "main", place=studio.ledger)["pits"][0]["witnessed_by"]) == 2
 
 
+def test_a_new_pit_is_added_without_spoiling_the_others(studio, witness):
+    policy_file(studio.policy, studio.verifier, [witness], pits=(*PITS, "east"))
+    witness.learn(studio.policy)
+    studio.games.append(disputed("east"))
+    studio.settle()
+    assert "has its quorum: 3 of 3." in studio.archive().out
+
+
 def test_volumes_from_before_the_origin_go_on_under_it(studio):
     run("archive", "--ledger", studio.ledger, *studio.sealing(studio.location, 20))
     assert studio.audit(status=3)["verdict"] == "incomplete"

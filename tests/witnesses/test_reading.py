@@ -175,3 +175,31 @@ def test_a_second_pit_needs_its_own_quorum(tmp_path):
     night.keep(cosigned(night.plain, NORTH, SOUTH))
     report = run("audit", *night.source, "--policy", night.policy, "--json", status=3).json
     assert [each["verdict"] for each in report["pits"]] == ["verified", "incomplete"]
+
+
+def test_a_round_is_not_verified_by_a_checkpoint_of_its_beginning(tmp_path):
+    """The key's holder could have written all that follows it again."""
+    game = disputed()
+    game.open("r3")
+    game.ante("ann", 1)
+    night = Night(tmp_path, game.events)
+    night.keep(cosigned(night.plain, NORTH, SOUTH))
+    replaying = "replay", "r3", *night.source, "--policy", night.policy
+    settled(tmp_path, game.events[-1:])
+    assert run(*replaying, "--json").json["not_covered"] == 1  # A retry changes nothing.
+    game.close_betting()
+    settled(tmp_path, game.events[-1:])
+    night.note.write_text(cosigned(night.plain, NORTH, SOUTH))
+    for given in ((), ("--checkpoint", night.note)):
+        report = run(*replaying, *given, "--json", status=3).json
+        assert (report["verdict"], report["view"]) == ("incomplete", None)
+        assert "goes on after the checkpoint" in report["findings"][0]["problem"]
+    assert run("replay", "r3", *night.source, *night.trust, "--json").json["not_covered"] == 2
+
+
+def test_an_audit_says_which_pit_of_the_policy_the_ledger_lacks(night):
+    policy_file(night.policy, night.verifier, [NORTH], pits=("main", "west"))
+    night.keep(cosigned(night.plain, NORTH))
+    auditing = "audit", *night.source, "--policy", night.policy
+    assert "lists pit west, and this ledger has nothing of it" in run(*auditing).out
+    assert "west" not in run(*auditing, "--pit", "main").out

@@ -56,6 +56,10 @@ class Policy:
             raise ValueError("it has no quorum line")
         return cls(list(lines.logs), list(lines.witnesses.values()), lines.groups, lines.quorum)
 
+    @property
+    def pits(self) -> set[str]:
+        return {log.name.rpartition("/")[2] for log in self.logs}
+
     def keys_of(self, origin: str) -> list[Verifier]:
         return [log for log in self.logs if log.name == origin]
 

@@ -89,6 +89,8 @@ def audit_store(store: Store, pit: str | None, trust: Trust | None, progress: Pr
         check_watermarks(store, pit, signers, report)
     elif not (findings or since):
         check_checksums(store, pit)
+    if trust and trust.policy and not pit:
+        report.absent_pits = sorted(trust.policy.pits - set(pits))
     if trust and not reports:
         findings.append(Finding("incomplete", "The ledger is empty, so no checkpoint covers it."))
     if not (pit or since) and any(each.tally.forwards for each in reports):

@@ -110,6 +110,8 @@ class Audit:
     pits: list[PitAudit] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
     notices: list[Notice] = field(default_factory=list)
+    absent_pits: list[str] = field(default_factory=list)
+    """Those of the policy that the ledger lacks. They may not have opened yet."""
 
     @property
     def verdict(self) -> CheckVerdict:

@@ -8,11 +8,10 @@ from roundproof_replay.wording import Words
 
 
 def scope_of(report: Audit, say: Words) -> list[str]:
-    return (
-        []
-        if report.findings
-        else [*what_was_checked(report.pits, say), *_vouched(report.pits, say)]
-    )
+    if report.findings:
+        return []
+    absent = [say("scope.absent_pit", pit=pit) for pit in report.absent_pits]
+    return [*what_was_checked(report.pits, say), *absent, *_vouched(report.pits, say)]
 
 
 def what_was_checked(pits: list[PitAudit], say: Words) -> Iterator[str]:

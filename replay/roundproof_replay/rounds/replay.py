@@ -99,7 +99,19 @@ def replay_in(
     except Tampered as error:
         left = salvage(store, head, round_id, lambda seqs: _unproved(store, head, trust, seqs))
         return Replay(round_id, head.pit, [finding_of(error)], _salvage=left)
-    return Replay(round_id, head.pit, recheck(record), record)
+    findings = recheck(record)
+    if trust and trust.policy and not findings and _goes_on_uncovered(record):
+        problem = f"Round {round_id} goes on after the checkpoint that has the policy's quorum."
+        return Replay(round_id, head.pit, [Finding("incomplete", problem)])
+    return Replay(round_id, head.pit, findings, record)
+
+
+def _goes_on_uncovered(record: RoundRecord) -> bool:
+    """The key's holder could have written that part again. A mere retry changes nothing."""
+    size = record.signed.checkpoint.size if record.signed else 0
+    events = (each.entry for each in record.events)
+    uncovered = (each for each in events if each.seq + each.caused > size)
+    return any(each.verdict == "accepted" or each.caused for each in uncovered)
 
 
 def _check_signer_of_location(store: Store, pit: str, trust: Trust) -> None:
