@@ -44,7 +44,7 @@ pub fn keys(flag: &str, values: &[String]) -> Result<Vec<VerifierKey>, Error> {
     for value in values {
         let path = Path::new(value);
         keys.extend(if value.contains('+') && !path.exists() {
-            VerifierKey::parse_many(value).map_err(|problem| {
+            VerifierKey::parse(value.trim()).map(|key| vec![key]).map_err(|problem| {
                 Error::BadInput(format!("{flag} is neither a file nor a verifier key: {problem}."))
             })?
         } else {

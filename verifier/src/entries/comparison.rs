@@ -5,6 +5,21 @@ use crate::findings::{Difference, Finding};
 use crate::json::{Dialect, Json};
 
 const ABSENT: Json = Json::String(std::borrow::Cow::Borrowed("(absent)"));
+/// The fields for which null says no more than their absence.
+const OPTIONAL: [&str; 12] = [
+    "controls",
+    "warning",
+    "base64",
+    "length",
+    "sha256",
+    "key",
+    "partition",
+    "offset",
+    "arrived_ms",
+    "forwarded",
+    "prize",
+    "from_meter",
+];
 
 /// A `mismatch` for each field that differs, or else one for the spelling. So call it only if the
 /// entry's body is not `recomputed`.
@@ -37,7 +52,9 @@ fn collect(
             let mut seen = std::collections::BTreeSet::new();
             for (name, _) in ours.iter().chain(theirs).filter(|(name, _)| seen.insert(&**name)) {
                 let dot = if path.is_empty() { "" } else { "." };
-                collect(&format!("{path}{dot}{name}"), one.get(name), other.get(name), all);
+                let recorded =
+                    one.get(name).filter(|it| !it.is_null() || !OPTIONAL.contains(&&**name));
+                collect(&format!("{path}{dot}{name}"), recorded, other.get(name), all);
             }
         }
         (Some(Json::Array(theirs)), Some(Json::Array(ours))) => {

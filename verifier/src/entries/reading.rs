@@ -167,8 +167,8 @@ impl Entry<'_> {
     /// The record that it keeps. Fields that no record would give are left behind, so that the
     /// entry differs when it is written again.
     pub fn malformed_record(&self) -> Option<MalformedRecord<'_>> {
-        let text = self.string("text").map(|text| text.as_bytes().to_vec());
-        let mut value = text.or_else(|| from_base64(self.string("base64")?));
+        let text = || Some(self.string("text")?.as_bytes().to_vec());
+        let mut value = self.string("base64").and_then(from_base64).or_else(text);
         value.iter_mut().for_each(|value| value.truncate(LARGEST_RECORD));
         let is_cut = value.as_ref().is_some_and(|value| value.len() == LARGEST_RECORD);
         let length =

@@ -82,7 +82,7 @@ mod tables {
     ]];
 
     pub const JACKPOT: &[Fields] = &[HEAD, LINKS, &[
-        ("round", Nullable(&TEXT)), ("cause", SEQ), ("rules", SEQ), ("currency", TEXT),
+        ("round", NULL), ("cause", SEQ), ("rules", SEQ), ("currency", TEXT),
         ("decimals", Between(0, 30)), ("before", FIGURES), ("after", FIGURES),
     ]];
 
@@ -105,7 +105,7 @@ mod tables {
     ]);
 
     pub const INSTRUCTION: &[Fields] = &[HEAD, LINKS, &[
-        ("round", TEXT), ("prev_player", LINK), ("cause", SEQ),
+        ("round", TEXT), ("prev_player", SEQ), ("cause", SEQ),
         ("instruction", Object(&[
             ("v", INTEGER), ("id", TEXT), ("seq", SEQ), ("kind", Test(is_word::<InstructionKind>)),
             ("pit", TEXT), ("table", Nullable(&TEXT)), ("round", TEXT), ("operator", TEXT),

@@ -2,7 +2,7 @@
 
 pub use super::spelling::Escaped;
 use super::spelling::{Spelt, enclose, fields, member, object};
-use super::{Arrival, Delivery, Forward, Kind, Links, MalformedRecord, START, Source, is_stray};
+use super::{Arrival, Delivery, Forward, Kind, Links, MalformedRecord, START, Source};
 use crate::engine::{Award, Code, Decision, Effect, Instruction, Line, Pit, Prize, Ruling};
 use crate::proofs::to_base64;
 use crate::records::Event;
@@ -56,7 +56,7 @@ pub fn event(
         rules: decision.rules, controls?: decision.controls, type: event.kind, id: event.id,
         verdict: decision.ruling, code: decision.code, caused: caused,
         warning?: decision.warning.as_deref(), text: text);
-    write_delivery(out, head.pit, delivery);
+    write_delivery(out, delivery);
 }
 
 pub fn malformed(out: &mut Vec<u8>, head: Head, pit: &Pit, record: &MalformedRecord) {
@@ -70,7 +70,7 @@ pub fn malformed(out: &mut Vec<u8>, head: Head, pit: &Pit, record: &MalformedRec
         verdict: Ruling::Refused, code: Code::Malformed, caused: 0_u8, reason: record.reason,
         text: text, base64?: value.filter(|_| text.is_none()).map(to_base64),
         length?: length, sha256?: sha256);
-    write_delivery(out, head.pit, &record.delivery);
+    write_delivery(out, &record.delivery);
 }
 
 pub fn forward(out: &mut Vec<u8>, head: Head, forward: &Forward) {
@@ -112,9 +112,9 @@ fn write_links(out: &mut Vec<u8>, round: Option<&str>, links: Links) {
         prev_player?: links.prev_player);
 }
 
-fn write_delivery(out: &mut Vec<u8>, pit: &str, delivery: &Delivery) {
+fn write_delivery(out: &mut Vec<u8>, delivery: &Delivery) {
     let Some(arrival) = delivery.arrival else { return };
-    fields!(out; key?: delivery.key.filter(|&key| key != pit || is_stray(pit)));
+    fields!(out; key?: delivery.key);
     write_arrival(out, arrival);
     fields!(out; forwarded?: delivery.forwarded);
 }

@@ -18,8 +18,8 @@ pub struct Checkpoint {
 #[derive(Debug, Clone)]
 struct SignatureLine {
     name: String,
-    id: KeyId,
-    signature: Vec<u8>,
+    /// A key's id, and then its signature.
+    signed: Vec<u8>,
 }
 
 impl Checkpoint {
@@ -62,8 +62,8 @@ impl Checkpoint {
         name: &'a str,
         id: KeyId,
     ) -> impl Iterator<Item = &'a [u8]> {
-        let lines = self.lines.iter().filter(move |line| line.name == name && line.id == id);
-        lines.map(|line| &line.signature[..])
+        let lines = self.lines.iter().filter(move |line| line.name == name);
+        lines.filter_map(move |line| line.signed.strip_prefix(&id))
     }
 
     /// The first of these keys to have signed it, under its own name or under the origin.
@@ -72,10 +72,10 @@ impl Checkpoint {
         for line in &self.lines {
             let is_known = |key: &&&VerifierKey| {
                 (line.name == key.name || line.name == self.origin)
-                    && line.id == key.id_as(&line.name)
+                    && line.signed.starts_with(&key.id_as(&line.name))
             };
             let Some(&key) = keys.iter().find(is_known) else { continue };
-            if !key.signed(self.text.as_bytes(), &line.signature) {
+            if !key.signed(self.text.as_bytes(), &line.signed[size_of::<KeyId>()..]) {
                 return Err(Finding::tampered(format!("{self} is not what {} signed.", key.name)));
             }
             first = first.or(Some(key));
@@ -106,7 +106,6 @@ impl SignatureLine {
     fn parse(line: &str) -> Option<Self> {
         let (name, signed) = line.strip_prefix("— ")?.split_once(' ')?;
         let signed = from_base64(signed).filter(|_| is_key_name(name))?;
-        let (&id, signature) = signed.split_first_chunk().filter(|(_, rest)| !rest.is_empty())?;
-        Some(Self { name: name.to_owned(), id, signature: signature.to_vec() })
+        Some(Self { name: name.to_owned(), signed })
     }
 }

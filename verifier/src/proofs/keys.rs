@@ -41,6 +41,15 @@ pub struct WitnessKey {
 
 impl WitnessKey {
     pub fn parse(text: &str) -> Result<Self, &'static str> {
+        let key = Self::parse_any(text)?;
+        if key.kind == NOTE {
+            Err("it is a log's type of key, and not a witness's")
+        } else {
+            Ok(key)
+        }
+    }
+
+    fn parse_any(text: &str) -> Result<Self, &'static str> {
         if text.starts_with("PRIVATE+KEY+") || text.starts_with("PRIVATE+LOCKED+") {
             return Err("it is a private key. Give the verifier key that was printed with it");
         }
@@ -84,7 +93,7 @@ pub struct VerifierKey {
 
 impl VerifierKey {
     pub fn parse(text: &str) -> Result<Self, &'static str> {
-        let WitnessKey { name, kind, public, .. } = WitnessKey::parse(text)?;
+        let WitnessKey { name, kind, public, .. } = WitnessKey::parse_any(text)?;
         let public = public.try_into().ok().filter(|_| kind == NOTE);
         Ok(Self { name, public: public.ok_or("it is not of the type that signs checkpoints")? })
     }

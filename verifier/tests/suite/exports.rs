@@ -1,0 +1,115 @@
+//! The forms that an export may take, and its reading by several threads.
+
+use std::io::Write;
+use std::num::NonZeroUsize;
+
+use flate2::{Compression, write::GzEncoder};
+use roundproof_verify::audit::Request;
+use roundproof_verify::export::{self, Source};
+use roundproof_verify::findings::Verdict::{self, *};
+
+use crate::support::{Ledgers, audit, outcome, rehash, text_of, try_audit};
+
+fn gzip(bytes: &[u8]) -> Vec<u8> {
+    let mut encoder = GzEncoder::new(Vec::new(), Compression::fast());
+    encoder.write_all(bytes).unwrap();
+    encoder.finish().unwrap()
+}
+
+#[test]
+fn each_form_of_an_export_has_its_verdict() {
+    let text = text_of("golden/v2/entries.jsonl");
+    let (bytes, lines) = (text.as_bytes(), text.lines().collect::<Vec<_>>());
+    let backwards: Vec<_> = lines.iter().rev().copied().collect();
+    let cases: [(Vec<u8>, Verdict); 17] = [
+        (format!("\u{feff}{}", lines.join("\r\n")).into(), Verified),
+        (lines.join("\r").into(), Verified),
+        (format!("[{}]", lines.join(",")).into(), Verified),
+        (format!("{}\n{}", backwards[0], backwards.join("\n")).into(), Verified),
+        (text.encode_utf16().flat_map(u16::to_le_bytes).collect(), Verified),
+        (text.chars().flat_map(|it| u32::from(it).to_be_bytes()).collect(), Verified),
+        ([gzip(&bytes[..999]), vec![0; 3], gzip(&bytes[999..])].concat(), Verified),
+        (Vec::new(), Incomplete),
+        (bytes[..bytes.len() - 9].into(), Incomplete),
+        (gzip(bytes)[..12].into(), Incomplete),
+        (format!("[{}", lines.join(",")).into(), Incomplete),
+        (lines[1..].join("\n").into(), Incomplete),
+        (text.replace(r#","pit":"#, r#", "pit": "#).into(), Incomplete),
+        (text.replace(r#""engine":2"#, r#""engine":3"#).into(), Incomplete),
+        (format!("{text}a remark\n").into(), Tampered),
+        (format!("{text}{text}").into(), Tampered),
+        (format!("{text}{}", "{".repeat(3 << 20)).into(), Tampered),
+    ];
+    for (number, (export, verdict)) in cases.into_iter().enumerate() {
+        assert_eq!(audit(export).verdict(), verdict, "case {number}");
+    }
+}
+
+#[test]
+fn events_are_not_an_export() {
+    let error = try_audit(text_of("golden/v2/events.jsonl"), &Request::default()).unwrap_err();
+    assert_eq!(error.exit_status(), 2);
+}
+
+/// The golden night with this many other rounds between its own events, so that its rounds are
+/// spilt and brought back at every stage.
+fn long_night(pit: &str, rounds: usize) -> Vec<String> {
+    let mut events = Vec::new();
+    for (number, event) in text_of("golden/v1/events.jsonl").lines().enumerate() {
+        events.push(event.replace(r#""main""#, &format!("\"{pit}\"")));
+        events.extend((0..rounds).map(|round| {
+            format!(
+                r#"{{"v":1,"type":"round_opened","id":"e","pit":"{pit}","at":"2026-03-01T20:00:00Z","round":"{number}-{round}","table":"T"}}"#
+            )
+        }));
+    }
+    events
+}
+
+#[test]
+fn a_round_is_the_same_after_it_was_spilt() {
+    let mut events = long_night("main", 0);
+    let filler: Vec<_> =
+        long_night("main", 2100).into_iter().filter(|it| !events.contains(it)).collect();
+    let again = events.clone();
+    for (stage, filler) in filler.chunks(2100).take(6).enumerate() {
+        let position = again.len() * (6 - stage) / 6;
+        events.splice(position..position, filler.iter().cloned());
+    }
+    let report = audit(Ledgers::settle(events.into_iter().chain(again)));
+    assert_eq!(report.verdict(), Verified, "{report:?}");
+}
+
+#[test]
+fn the_report_is_the_same_on_any_number_of_cores() {
+    let nights = ["c", "a", "b"].map(|pit| Ledgers::settle(long_night(pit, 40)));
+    let forged = rehash(&nights[1].replacen(r#""amount":1000,"s"#, r#""amount":1001,"s"#, 1));
+    let edited = |night: &str| format!("{}{}", &night[..night.len() - 4], "x\"}\n");
+    let lines = nights.each_ref().map(|night| night.split_inclusive('\n').collect::<Vec<_>>());
+    for (export, verdict, pit) in [
+        (nights.concat(), Verified, None),
+        (
+            (0..lines[0].len()).flat_map(|at| lines.each_ref().map(|it| it[at])).collect(),
+            Verified,
+            None,
+        ),
+        (format!("{}{forged}{}", nights[0], nights[2]), Mismatch, Some("a")),
+        (
+            format!("{forged}{}{}", edited(&nights[0]), nights[2].replace("e1", "e0")),
+            Tampered,
+            Some("c"),
+        ),
+    ] {
+        let mut file = tempfile::NamedTempFile::new().unwrap();
+        file.write_all(export.as_bytes()).unwrap();
+        let reports = [1, 3].map(|cores| {
+            let (source, cores) =
+                (Source::open(file.path()).unwrap(), NonZeroUsize::new(cores).unwrap());
+            export::audit(source, &Request::default(), cores).unwrap()
+        });
+        assert_eq!(outcome(&reports[0]).0, verdict);
+        assert_eq!(reports[0].findings().next().and_then(|it| it.pit.as_deref()), pit);
+        let [one, three] = reports.map(|report| serde_json::to_string(&report).unwrap());
+        assert_eq!(one, three);
+    }
+}

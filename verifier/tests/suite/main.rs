@@ -1,0 +1,12 @@
+//! One program holds all these tests, since each would take seconds to link.
+
+#![cfg(feature = "native")]
+#![allow(clippy::unwrap_used, clippy::panic)]
+
+mod checkpoints;
+mod command;
+mod exports;
+mod forgeries;
+mod records;
+mod support;
+mod vectors;
