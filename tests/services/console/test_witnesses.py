@@ -40,6 +40,7 @@ def test_only_what_witnesses_have_seen_is_verified(tmp_path, serve):
     later = console.get("/round?round=later").text
     assert "verdict incomplete" in later
     assert "The witnesses have not yet seen all of this round." in later
+    assert "until an audit" not in later
     assert "quorum of witnesses covers" in console.get("/evidence?round=later").text
 
 

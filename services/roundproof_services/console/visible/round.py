@@ -107,6 +107,8 @@ class VisibleRound:
         report = report_on(self._replay, say, zone, shown, self._audience)
         report.findings, gap = self._limit.findings(report.findings), self.coverage().gap
         report.unsigned = say(gap) if gap else None
+        if gap == "signing.unwitnessed" and report.verdict == "incomplete":
+            report.reliance = say("reliance.witnesses")  # No audit is called for.
         return report
 
     def bearers_of(self, typed: str) -> list[Bearer]:
