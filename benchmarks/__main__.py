@@ -17,6 +17,7 @@ from benchmarks import (
     restoring,
     throughput,
     trimming,
+    verifier,
     volumes,
     volumes_audit,
     volumes_periods,
@@ -29,6 +30,7 @@ BENCHMARKS = {
     for each in (
         throughput.worker,
         throughput.audit,
+        verifier.verifier,
         releases.release_1,
         controls.controls,
         latency.latency,

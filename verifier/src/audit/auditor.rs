@@ -1,6 +1,7 @@
 //! Writes a pit's ledger again, an entry at a time, and compares the bytes.
 
 use std::collections::BTreeMap;
+use std::num::NonZeroUsize;
 
 use super::arrivals::Seen;
 use super::diagnosis::{Unwritable, check_hash, diagnose, own_salter};
@@ -17,14 +18,24 @@ use crate::proofs::merkle::Tree;
 use crate::proofs::{Hash, VerifierKey};
 use crate::records::Record;
 
+const ROOM_FOR_ROUNDS: usize = 48 << 20;
+
 /// What the auditors of one thread share. Each pit may be audited only once in it.
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub struct Workspace {
     rounds: Rounds,
     /// The body of the entry in hand, as it should be.
     body: Vec<u8>,
     value: Vec<u8>,
     json: String,
+}
+
+impl Workspace {
+    /// One of as many as there are cores, which share the room for idle rounds.
+    pub fn new(cores: NonZeroUsize) -> Self {
+        let (body, value, json) = Default::default();
+        Self { rounds: Rounds::new(ROOM_FOR_ROUNDS / cores), body, value, json }
+    }
 }
 
 /// Is told what the auditor works out. It hears of an entry before that is compared, so what it
@@ -196,7 +207,9 @@ impl PitAuditor {
             return Err(Unwritable::because(format!("Its event is one of pit {}.", event.pit)));
         }
         let received = Received { event: &event, text, delivery };
-        let mut state = event.round.map(|round| rounds.get(&self.name, round)).transpose()?;
+        let rules = self.writer.pit.rules.as_ref();
+        let mut state =
+            event.round.map(|round| rounds.get(&self.name, round, rules)).transpose()?;
         let decision = self.writer.event(body, seq, &received, state.as_deref_mut())?;
         if let (None, Some(signed)) = (&self.first_controls, &event.signed) {
             let roots = signed.signers.iter().filter(|key| key.name == signed.origin);

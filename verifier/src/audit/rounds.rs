@@ -1,7 +1,8 @@
 //! Every round of every pit, since any of them may be amended at any time.
 //!
-//! Only rounds that had an event lately are in memory, whether they have ended or not. The rest
-//! are spilt to disk, and cost some 40 bytes each.
+//! A round that has been idle for a while is spilt to disk, where it costs some 40 bytes of memory.
+//! An open one is spilt only if room is short, since it will probably be needed again. Rounds that
+//! are in play always stay, so memory follows how many players are playing at once.
 
 use std::io;
 use std::sync::Arc;
@@ -10,27 +11,27 @@ use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
 use super::spill::{Spill, failure};
-use crate::engine::PublishedRules;
+use crate::engine::{PublishedRules, Status};
 use crate::entries::RoundState;
 use crate::findings::Error;
 use crate::fingerprint::{Fingerprint, FingerprintMap};
 
-/// A small round is spilt once this many events have passed it by.
+/// A small round is idle once this many events have passed it by.
 const PATIENCE: u64 = 1024;
 /// A round with more events than this is costly to bring back.
 const LARGE: u64 = 64;
 
 #[derive(Debug, Default)]
 pub struct Rounds {
-    /// Counts events.
+    /// How many bytes the rounds in memory may take before idle ones that are open must go.
+    room: usize,
+    /// Counts events, and again those of each round that is brought back.
     clock: u64,
     next_sweep: u64,
     live: HashMap<Fingerprint, Box<Live>>,
     spill: Spill,
     spilt: FingerprintMap<u64>,
     spilt_rules: FingerprintMap<u64>,
-    /// The rules that were last brought back, and where they lie.
-    last_rules: Option<(u64, Arc<PublishedRules>)>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -43,17 +44,38 @@ struct Live {
     returns: u32,
 }
 
+/// Stands for a spilt round's rules.
+#[derive(Serialize, Deserialize)]
+struct SpiltRules {
+    seq: u64,
+    place: u64,
+}
+
 impl Live {
     /// It grows with the round, and doubles at each return. So however late bets are timed, a
     /// large round is brought back only a few times.
     fn patience(&self) -> u64 {
         (PATIENCE + self.events / 8) << self.returns.min(20)
     }
+
+    /// A rough count of its bytes.
+    fn size(&self) -> usize {
+        1000 + 150 * self.events as usize + 600 * self.state.round.players.len()
+    }
 }
 
 impl Rounds {
-    /// A round's state, for its next event.
-    pub fn get(&mut self, pit: &str, round: &str) -> Result<&mut RoundState, Error> {
+    pub fn new(room: usize) -> Self {
+        Self { room, ..Self::default() }
+    }
+
+    /// A round's state, for its next event. `rules` are the pit's, which it most likely shares.
+    pub fn get(
+        &mut self,
+        pit: &str,
+        round: &str,
+        rules: Option<&Arc<PublishedRules>>,
+    ) -> Result<&mut RoundState, Error> {
         self.clock += 1;
         if self.clock >= self.next_sweep {
             self.sweep()?;
@@ -62,7 +84,7 @@ impl Rounds {
         if !self.live.contains_key(&key)
             && let Some(&place) = self.spilt.get(&key)
         {
-            let live = self.bring_back(place)?;
+            let live = self.bring_back(place, rules)?;
             self.live.insert(key, Box::new(live));
         }
         let live = self.live.entry(key).or_insert_with(|| {
@@ -75,8 +97,14 @@ impl Rounds {
     }
 
     fn sweep(&mut self) -> Result<(), Error> {
-        let is_idle = |_: &_, live: &mut Box<Live>| self.clock - live.last_event > live.patience();
-        for (key, live) in self.live.extract_if(is_idle).collect::<Vec<_>>() {
+        let mut taken: usize = self.live.values().map(|live| live.size()).sum();
+        let must_go = |_: &_, live: &mut Box<Live>| {
+            let is_idle = self.clock - live.last_event > live.patience();
+            let goes = is_idle && (live.state.round.status != Status::Open || taken > self.room);
+            taken -= if goes { live.size() } else { 0 };
+            goes
+        };
+        for (key, live) in self.live.extract_if(must_go).collect::<Vec<_>>() {
             let rules = live.state.round.rules.as_deref();
             let rules = rules.map(|rules| self.spill_rules(live.pit, rules)).transpose()?;
             let place = put(&mut self.spill, &(rules, &live))?;
@@ -86,28 +114,35 @@ impl Rounds {
         Ok(())
     }
 
-    fn spill_rules(&mut self, pit: Fingerprint, rules: &PublishedRules) -> Result<u64, Error> {
-        let key = postcard::to_allocvec(&(pit, rules.seq)).map_err(failure)?;
-        let key = Fingerprint::of_bytes(&key);
-        if let Some(&place) = self.spilt_rules.get(&key) {
-            return Ok(place);
-        }
-        let place = put(&mut self.spill, rules)?;
+    fn spill_rules(
+        &mut self,
+        pit: Fingerprint,
+        rules: &PublishedRules,
+    ) -> Result<SpiltRules, Error> {
+        let seq = rules.seq;
+        let key = Fingerprint::of_bytes(&postcard::to_allocvec(&(pit, seq)).map_err(failure)?);
+        let place = match self.spilt_rules.get(&key) {
+            Some(&place) => place,
+            None => put(&mut self.spill, rules)?,
+        };
         self.spilt_rules.insert(key, place);
-        Ok(place)
+        Ok(SpiltRules { seq, place })
     }
 
-    fn bring_back(&mut self, place: u64) -> Result<Live, Error> {
-        let (rules, mut live): (Option<u64>, Live) = get(&mut self.spill, place)?;
-        if let Some(place) = rules {
-            let rules = match self.last_rules.take().filter(|(last, _)| *last == place) {
-                Some((_, rules)) => rules,
+    fn bring_back(
+        &mut self,
+        place: u64,
+        current: Option<&Arc<PublishedRules>>,
+    ) -> Result<Live, Error> {
+        let (rules, mut live): (Option<SpiltRules>, Live) = get(&mut self.spill, place)?;
+        if let Some(SpiltRules { seq, place }) = rules {
+            live.state.round.rules = Some(match current.filter(|current| current.seq == seq) {
+                Some(current) => current.clone(),
                 None => Arc::new(get(&mut self.spill, place)?),
-            };
-            self.last_rules = Some((place, rules.clone()));
-            live.state.round.rules = Some(rules);
+            });
         }
         live.returns += u32::from(live.events > LARGE);
+        self.clock += live.events;
         Ok(live)
     }
 }

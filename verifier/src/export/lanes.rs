@@ -19,7 +19,7 @@ use super::reader::Reader;
 use super::records::Record;
 use super::routing::pit_of;
 use super::source::read_fault;
-use crate::audit::Request;
+use crate::audit::{Request, Workspace};
 use crate::findings::Error;
 
 const BATCH_BYTES: usize = 1 << 17;
@@ -124,13 +124,12 @@ impl<'scope, 'env, 'request> Dealer<'scope, 'env, 'request> {
     fn least_busy_lane(&mut self) -> Result<usize, Error> {
         if self.lanes.len() < self.cores.get() {
             let ((work, to_do), (give_back, spare)) = (channel(), channel());
-            let (request, file, first_fault) = (self.request, self.file, self.first_fault.clone());
+            let reader = Reader::new(self.request, Workspace::new(self.cores));
+            let (file, first_fault) = (self.file, self.first_fault.clone());
             let thread = Builder::new().spawn_scoped(self.scope, move || {
-                run(Reader::new(request), to_do, give_back, file, &first_fault).inspect_err(
-                    |(number, _)| {
-                        first_fault.fetch_min(*number, Relaxed);
-                    },
-                )
+                run(reader, to_do, give_back, file, &first_fault).inspect_err(|(number, _)| {
+                    first_fault.fetch_min(*number, Relaxed);
+                })
             });
             let thread = thread.map_err(|cause| {
                 Error::Unfinished(format!("A thread cannot be started: {cause}."))

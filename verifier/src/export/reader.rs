@@ -38,8 +38,8 @@ pub struct Reader<'a> {
 }
 
 impl<'a> Reader<'a> {
-    pub fn new(request: &'a Request) -> Self {
-        let (pits, dropped, workspace) = Default::default();
+    pub fn new(request: &'a Request, workspace: Workspace) -> Self {
+        let (pits, dropped) = Default::default();
         Self { request, pits, dropped, workspace, has_respelt: false }
     }
 

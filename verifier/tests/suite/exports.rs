@@ -4,7 +4,7 @@ use std::io::Write;
 use std::num::NonZeroUsize;
 
 use flate2::{Compression, write::GzEncoder};
-use roundproof_verify::audit::Request;
+use roundproof_verify::audit::{PitAuditor, Request, Workspace};
 use roundproof_verify::export::{self, Source};
 use roundproof_verify::findings::Verdict::{self, *};
 
@@ -51,16 +51,14 @@ fn events_are_not_an_export() {
     assert_eq!(error.exit_status(), 2);
 }
 
-/// The golden night with this many other rounds between its own events, so that its rounds are
-/// spilt and brought back at every stage.
-fn long_night(pit: &str, rounds: usize) -> Vec<String> {
+/// A golden night, with this many other rounds opened after one in every `gaps` events.
+fn long_night(night: &str, pit: &str, rounds: usize, gaps: usize) -> Vec<String> {
     let mut events = Vec::new();
-    for (number, event) in text_of("golden/v1/events.jsonl").lines().enumerate() {
+    for (number, event) in night.lines().enumerate() {
         events.push(event.replace(r#""main""#, &format!("\"{pit}\"")));
-        events.extend((0..rounds).map(|round| {
-            format!(
-                r#"{{"v":1,"type":"round_opened","id":"e","pit":"{pit}","at":"2026-03-01T20:00:00Z","round":"{number}-{round}","table":"T"}}"#
-            )
+        events.extend((0..rounds).filter(|_| number % gaps == 0).map(|round| {
+            let start = r#""v":1,"type":"round_opened","id":"e","at":"2026-03-01T20:00:00Z""#;
+            format!(r#"{{{start},"pit":"{pit}","round":"{number}-{round}","table":"T"}}"#)
         }));
     }
     events
@@ -68,21 +66,21 @@ fn long_night(pit: &str, rounds: usize) -> Vec<String> {
 
 #[test]
 fn a_round_is_the_same_after_it_was_spilt() {
-    let mut events = long_night("main", 0);
-    let filler: Vec<_> =
-        long_night("main", 2100).into_iter().filter(|it| !events.contains(it)).collect();
-    let again = events.clone();
-    for (stage, filler) in filler.chunks(2100).take(6).enumerate() {
-        let position = again.len() * (6 - stage) / 6;
-        events.splice(position..position, filler.iter().cloned());
+    let night = text_of("golden/v2/events.jsonl");
+    let sequel = text_of("golden/v2/sequel-events.jsonl");
+    let export = Ledgers::settle(long_night(&format!("{night}{sequel}{night}"), "main", 2100, 11));
+    // With so many cores, none has room for an idle round.
+    let mut workspace = Workspace::new(NonZeroUsize::MAX);
+    let mut auditor = PitAuditor::new("main", []);
+    for entry in export.lines() {
+        auditor.take(entry.as_bytes(), &mut workspace, &mut ()).unwrap();
     }
-    let report = audit(Ledgers::settle(events.into_iter().chain(again)));
-    assert_eq!(report.verdict(), Verified, "{report:?}");
 }
 
 #[test]
 fn the_report_is_the_same_on_any_number_of_cores() {
-    let nights = ["c", "a", "b"].map(|pit| Ledgers::settle(long_night(pit, 40)));
+    let night = text_of("golden/v1/events.jsonl");
+    let nights = ["c", "a", "b"].map(|pit| Ledgers::settle(long_night(&night, pit, 40, 1)));
     let forged = rehash(&nights[1].replacen(r#""amount":1000,"s"#, r#""amount":1001,"s"#, 1));
     let edited = |night: &str| format!("{}{}", &night[..night.len() - 4], "x\"}\n");
     let lines = nights.each_ref().map(|night| night.split_inclusive('\n').collect::<Vec<_>>());

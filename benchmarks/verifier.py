@@ -1,0 +1,68 @@
+"""The second verifier, which is built first."""
+
+import os
+import subprocess
+from pathlib import Path
+
+from benchmarks.cluster import peer
+from benchmarks.data import Data
+from benchmarks.measuring import ROUNDPROOF, cost_of, in_turns, peak_megabytes, report, report_ratio
+from tests.support.real_parts import ROOT
+
+AUDIT = [ROOT / "verifier" / "dist" / "roundproof-verify", "audit"]
+
+
+def verifier(data: Data) -> None:
+    """The Rust verifier auditing an export, beside eventsourcing only loading the same events."""
+    subprocess.run(["make", "--silent", "verifier"], cwd=ROOT, check=True)
+    _beside_the_peer(data)
+    _across_pits(data)
+    count = data.scaled(1_000_000)
+    megabytes = [_peak_megabytes(_export(data, count)) for _ in range(data.times)]
+    report(f"peak megabytes, for {count:,} events from a pipe", megabytes, ",.0f")
+
+
+def _beside_the_peer(data: Data) -> None:
+    count, database = data.scaled(300_000), data.folder / "verifier-peer.sqlite"
+    export = _export(data, count)
+    cost_of(*peer("event_store"), "save", database, data.events(count))
+    ours, theirs = in_turns(
+        data.times,
+        lambda: cost_of(*AUDIT, export).cpu,
+        lambda: cost_of(*peer("event_store"), "load", database, count).cpu,
+    )
+    for name, seconds in (("verifier", ours), ("eventsourcing", theirs)):
+        report(f"{name}: events per CPU-second", [count / each for each in seconds], ",.0f")
+    report_ratio("verifier to eventsourcing, in CPU time", theirs, ours)
+
+
+def _across_pits(data: Data) -> None:
+    export = _export(data, data.scaled(300_000), pits=4)
+    cores = list(map(str, sorted(os.sched_getaffinity(0))))
+
+    def seconds(count: int) -> float:
+        return cost_of("taskset", "--cpu-list", ",".join(cores[:count]), *AUDIT, export).wall
+
+    one, two = in_turns(data.times, lambda: seconds(1), lambda: seconds(2))
+    report_ratio("speed on two cores to that on one, for four pits", one, two)
+
+
+def _peak_megabytes(export: Path) -> float:
+    """Read while it waits for more input, since `ru_maxrss` would count this process too."""
+    pipe, quiet = subprocess.PIPE, subprocess.DEVNULL
+    with subprocess.Popen([*AUDIT, "-"], stdin=pipe, stdout=quiet) as process:
+        subprocess.run(["cat", export], stdout=process.stdin, check=True)
+        peak = peak_megabytes(process.pid)
+    if process.returncode:
+        raise SystemExit(f"{export} was not verified.")
+    return peak
+
+
+def _export(data: Data, count: int, pits: int = 1) -> Path:
+    ledger = data.ledger(count, pits)
+    path = ledger.with_suffix(".export")
+    if not path.exists():
+        with path.open("wb") as file:
+            command = [*ROUNDPROOF, "export", "entries", "--ledger", str(ledger)]
+            subprocess.run(command, stdout=file, stderr=subprocess.DEVNULL, check=True)
+    return path
