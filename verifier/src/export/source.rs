@@ -1,14 +1,16 @@
 //! An export's text, whatever its compression and encoding.
 
 use std::fs::File;
-use std::io::{self, BufRead, BufReader, Cursor, Read};
+use std::io::{self, BufRead, BufReader, Cursor, Read, Seek, SeekFrom};
 use std::path::Path;
 use std::sync::Mutex;
 
 use flate2::bufread::GzDecoder;
+use memchr::memmem;
 
 use super::Fault;
 use crate::encoding::Transcoder;
+use crate::entries::{START, skim};
 use crate::findings::{Error, Finding};
 
 const GZIP: &[u8] = b"\x1f\x8b";
@@ -22,7 +24,7 @@ pub struct Source {
     pub(super) name: String,
     /// In UTF-8, unless it is damaged.
     pub(super) text: Stream,
-    /// The file once more, if any part of the text can be read from it again.
+    /// The file once more, if parts of the text can be read from it again, and that may help.
     pub(super) plain_file: Option<Mutex<File>>,
     is_gzip_file: bool,
 }
@@ -35,7 +37,9 @@ impl Source {
         let (mut source, packing) = Self::unpacked(name, Box::new(file))?;
         source.is_gzip_file = is_regular && packing.is_gzip;
         if is_regular && !packing.is_gzip && !packing.is_transcoded {
-            source.plain_file = File::open(path).ok().map(Mutex::new);
+            let file = File::open(path).ok();
+            source.plain_file =
+                file.filter(|it| !ends_with_first_pit(it).unwrap_or(false)).map(Mutex::new);
         }
         Ok(source)
     }
@@ -79,6 +83,15 @@ impl Source {
 struct Packing {
     is_gzip: bool,
     is_transcoded: bool,
+}
+
+/// Then its pits do not follow one another, and reading ahead for the next would only cost time.
+fn ends_with_first_pit(mut file: &File) -> io::Result<bool> {
+    let (mut start, mut end) = (vec![0; PIECE], vec![0; PIECE]);
+    file.read_exact(&mut start)?;
+    file.seek(SeekFrom::End(-(PIECE as i64)))?;
+    file.read_exact(&mut end)?;
+    Ok(memmem::rfind(&end, START).is_some_and(|last| skim::pit(&end[last..]) == skim::pit(&start)))
 }
 
 fn unreadable(name: &str, cause: io::Error) -> Error {
