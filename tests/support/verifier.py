@@ -13,6 +13,8 @@ CRATE = ROOT / "verifier"
 DIST = CRATE / "dist"
 SENTENCES = {"problem", "notice", "scope"}
 """The members of a report that each verifier words in its own way."""
+_OF_A_REASON = "is malformed, but gives another reason"
+"""Only Roundproof can give the notice that a `reason` is not in its own words."""
 
 
 def built():
@@ -25,7 +27,7 @@ def built():
 
 @functools.cache
 def _build():
-    """Returns what to install, if Rust cannot be had. A crate that does not compile is a failure."""
+    """Returns what to install, if Rust cannot be had. Code that does not compile is a failure."""
     this_run = os.environ.get("PYTEST_XDIST_TESTRUNUID") or uuid.uuid4().hex
     stamp = CRATE / "target" / "tested"
     stamp.parent.mkdir(exist_ok=True)
@@ -68,7 +70,10 @@ def run_both(command, source, *flags, stdin=b"", status=None):
 
 
 def _substance(ran):
-    return ran.status, without_sentences(ran.json) if ran.raw else None
+    report = ran.json if ran.raw else {}
+    if notices := report.get("notices"):
+        notices[:] = [each for each in notices if _OF_A_REASON not in each["notice"]]
+    return ran.status, without_sentences(report)
 
 
 def without_sentences(report):
