@@ -91,13 +91,9 @@ pub fn transcode(mut file: Vec<u8>) -> Vec<u8> {
 
 /// The text of a key, checkpoint or policy file, as it was before mail or an editor changed it.
 pub fn mailed_text(file: &[u8]) -> Option<String> {
-    let is_utf16 = file.starts_with(b"\xff\xfe") || file.starts_with(b"\xfe\xff");
-    let bytes = if is_utf16 {
-        transcode(file.to_vec())
-    } else {
-        file.strip_prefix(BYTE_ORDER_MARK).unwrap_or(file).to_vec()
-    };
-    Some(String::from_utf8(bytes).ok()?.replace("\r\n", "\n").replace('\r', "\n"))
+    Some(
+        String::from_utf8(transcode(file.to_vec())).ok()?.replace("\r\n", "\n").replace('\r', "\n"),
+    )
 }
 
 #[cfg(test)]

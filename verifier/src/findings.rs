@@ -39,6 +39,8 @@ pub struct Finding {
     pub problem: String,
     pub pit: Option<String>,
     pub seq: Option<u64>,
+    /// Stands in for a `seq` that no entry can have, such as -1.
+    pub impossible_seq: Option<Box<RawValue>>,
     pub difference: Option<Box<Difference>>,
 }
 
@@ -67,7 +69,13 @@ impl Difference {
 
 impl Finding {
     pub fn new(verdict: Verdict, problem: impl Into<String>) -> Self {
-        Self { verdict, problem: problem.into(), pit: None, seq: None, difference: None }
+        let problem = problem.into();
+        Self { verdict, problem, pit: None, seq: None, impossible_seq: None, difference: None }
+    }
+
+    pub fn impossible_seq(pit: String, seq: String) -> Self {
+        let finding = Self::tampered(format!("No entry of pit {pit} can have the number {seq}."));
+        Self { pit: Some(pit), impossible_seq: RawValue::from_string(seq).ok(), ..finding }
     }
 
     pub fn tampered(problem: impl Into<String>) -> Self {
@@ -100,7 +108,10 @@ impl Serialize for Finding {
         object.serialize_field("verdict", &self.verdict)?;
         object.serialize_field("problem", &self.problem)?;
         object.serialize_field("pit", &self.pit)?;
-        object.serialize_field("seq", &self.seq)?;
+        match &self.impossible_seq {
+            Some(seq) => object.serialize_field("seq", seq)?,
+            None => object.serialize_field("seq", &self.seq)?,
+        }
         object.serialize_field("field", &difference.map(|it| &it.field))?;
         object.serialize_field("recorded", &difference.and_then(|it| raw(&it.recorded)))?;
         object.serialize_field("recomputed", &difference.and_then(|it| raw(&it.recomputed)))?;

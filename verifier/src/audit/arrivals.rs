@@ -11,14 +11,27 @@ const MOST_UNSENT: usize = 100;
 #[derive(Debug)]
 pub enum Seen {
     Genesis(Option<Source>),
-    Record { arrival: Option<Arrival>, forwarded: Option<Arrival> },
-    Forward { arrival: Arrival, to_pit: String, to_partition: u32 },
+    /// `stray_of` is the pit that a stray ledger's record names.
+    Record {
+        arrival: Option<Arrival>,
+        forwarded: Option<Arrival>,
+        stray_of: Option<Box<str>>,
+    },
+    Forward {
+        arrival: Arrival,
+        to_pit: String,
+        to_partition: u32,
+    },
     Result,
 }
 
 impl Seen {
     pub fn record(delivery: &Delivery) -> Self {
-        Self::Record { arrival: delivery.arrival, forwarded: delivery.forwarded }
+        Self::stray_record(delivery, None)
+    }
+
+    pub fn stray_record(delivery: &Delivery, stray_of: Option<Box<str>>) -> Self {
+        Self::Record { arrival: delivery.arrival, forwarded: delivery.forwarded, stray_of }
     }
 }
 
@@ -34,7 +47,7 @@ pub struct Arrivals {
     /// By the pit to which they were forwarded.
     sent: BTreeMap<String, Vec<Arrival>>,
     /// The first arrivals of the records that say they were forwarded, with their entries.
-    claimed: Vec<(Arrival, u64)>,
+    claimed: Vec<(Arrival, u64, Option<Box<str>>)>,
 }
 
 impl Arrivals {
@@ -44,9 +57,9 @@ impl Arrivals {
                 self.position = source.as_ref().map(|source| (source.partition, -1));
                 self.source = source;
             }
-            Seen::Record { arrival, forwarded } => {
+            Seen::Record { arrival, forwarded, stray_of } => {
                 self.advance(pit, seq, forwarded.or(arrival));
-                self.claimed.extend(forwarded.and(arrival).map(|first| (first, seq)));
+                self.claimed.extend(forwarded.and(arrival).map(|first| (first, seq, stray_of)));
             }
             Seen::Forward { arrival, to_pit, to_partition } => {
                 self.advance(pit, seq, Some(arrival));
@@ -82,23 +95,19 @@ impl Arrivals {
 /// A notice for each record that says it was forwarded, though no stray ledger sent it.
 pub fn unsent_forwards(pits: &[(&str, &Arrivals)]) -> Vec<Notice> {
     let (mut notices, mut more) = (Vec::new(), 0_u64);
-    let senders: Vec<&Arrivals> =
-        pits.iter().map(|&(_, it)| it).filter(|it| !it.sent.is_empty()).collect();
-    for &(pit, arrivals) in pits.iter().filter(|(_, arrivals)| !arrivals.claimed.is_empty()) {
-        let mut sent: Vec<&Arrival> =
-            senders.iter().filter_map(|it| it.sent.get(pit)).flatten().collect();
-        sent.sort_unstable();
-        // For each run of equal arrivals, at its start: how many of them are matched.
-        let mut matched = vec![0; sent.len() + 1];
-        for (arrival, seq) in &arrivals.claimed {
-            let start = sent.partition_point(|&other| other < arrival);
-            if sent.get(start + matched[start]) == Some(&arrival) {
-                matched[start] += 1;
-            } else if notices.len() < MOST_UNSENT {
-                let notice = "It says that it was forwarded, but no stray ledger forwarded it.";
-                notices.push(Notice::at(pit, *seq, notice));
-            } else {
-                more += 1;
+    let mut unclaimed: BTreeMap<(&str, &Arrival), u64> = BTreeMap::new();
+    for (to_pit, sent) in pits.iter().flat_map(|(_, arrivals)| &arrivals.sent) {
+        sent.iter().for_each(|arrival| *unclaimed.entry((to_pit, arrival)).or_default() += 1);
+    }
+    for &(pit, arrivals) in pits {
+        for (arrival, seq, stray_of) in &arrivals.claimed {
+            match unclaimed.get_mut(&(stray_of.as_deref().unwrap_or(pit), arrival)) {
+                Some(count @ 1..) => *count -= 1,
+                _ if notices.len() < MOST_UNSENT => {
+                    let notice = "It says that it was forwarded, but no stray ledger forwarded it.";
+                    notices.push(Notice::at(pit, *seq, notice));
+                }
+                _ => more += 1,
             }
         }
     }

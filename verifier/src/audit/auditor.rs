@@ -31,6 +31,11 @@ pub struct Workspace {
 }
 
 impl Workspace {
+    /// Whether its open rounds no longer fit in memory.
+    pub fn is_crowded(&self) -> bool {
+        self.rounds.is_crowded
+    }
+
     /// One of as many as there are cores, which share the room for idle rounds.
     pub fn new(cores: NonZeroUsize) -> Self {
         let (body, value, json) = Default::default();

@@ -48,8 +48,8 @@ pub fn malformed(
     let record = entry.malformed_record().ok_or_else(misshapen)?;
     // A worker with a root keeps there whatever would have started a pit, well formed or not.
     let is_of_no_pit_yet = is_stray(head.pit) && entry.engine == 2;
+    let owner = owner(&record, head.pit);
     if record.whole.is_none() {
-        let owner = owner(&record, head.pit);
         let belongs = match (is_stray(head.pit), is_of_no_pit_yet) {
             (_, true) => owner.is_some(),
             (true, _) => owner.is_none(),
@@ -63,7 +63,7 @@ pub fn malformed(
     }
     let engine = if is_of_no_pit_yet { 2 } else { pit.engine() };
     write::malformed(body, Head { engine, ..head }, pit, &record);
-    Ok(Seen::record(&record.delivery))
+    Ok(Seen::stray_record(&record.delivery, owner.filter(|_| is_stray(head.pit)).map(Into::into)))
 }
 
 fn is_well_formed(record: &MalformedRecord, pit: &Pit) -> bool {

@@ -28,6 +28,8 @@ pub struct Rounds {
     /// Counts events, and again those of each round that is brought back.
     clock: u64,
     next_sweep: u64,
+    /// Whether the last sweep found more open rounds than there is room for.
+    pub is_crowded: bool,
     live: HashMap<Fingerprint, Box<Live>>,
     spill: Spill,
     spilt: FingerprintMap<u64>,
@@ -98,6 +100,8 @@ impl Rounds {
 
     fn sweep(&mut self) -> Result<(), Error> {
         let mut taken: usize = self.live.values().map(|live| live.size()).sum();
+        let open = self.live.values().filter(|live| live.state.round.status == Status::Open);
+        self.is_crowded = open.map(|live| live.size()).sum::<usize>() > self.room;
         let must_go = |_: &_, live: &mut Box<Live>| {
             let is_idle = self.clock - live.last_event > live.patience();
             let goes = is_idle && (live.state.round.status != Status::Open || taken > self.room);

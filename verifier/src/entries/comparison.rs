@@ -1,8 +1,10 @@
 //! Says where an entry differs from the one that was written again.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use super::Entry;
 use crate::findings::{Difference, Finding};
-use crate::json::{Dialect, Json};
+use crate::json::{Dialect, Json, Member};
 
 const ABSENT: Json = Json::String(std::borrow::Cow::Borrowed("(absent)"));
 /// The fields for which null says no more than their absence.
@@ -41,6 +43,11 @@ pub fn compare(recorded: &Entry, recomputed: &[u8]) -> Vec<Finding> {
     findings.into_iter().map(|finding| finding.at(recorded.pit(), recorded.seq)).collect()
 }
 
+/// A forger can give a genesis so many `topic_ids` that looking through them for each would hang.
+fn by_name<'m, 'a>(members: &'m [Member<'a>]) -> BTreeMap<&'m str, &'m Json<'a>> {
+    members.iter().map(|(name, value)| (&**name, value)).collect()
+}
+
 fn collect(
     path: &str,
     recorded: Option<&Json>,
@@ -48,13 +55,13 @@ fn collect(
     all: &mut Vec<Difference>,
 ) {
     match (recorded, recomputed) {
-        (Some(one @ Json::Object(theirs)), Some(other @ Json::Object(ours))) => {
-            let mut seen = std::collections::BTreeSet::new();
+        (Some(Json::Object(theirs)), Some(Json::Object(ours))) => {
+            let (one, other, mut seen) = (by_name(theirs), by_name(ours), BTreeSet::new());
             for (name, _) in ours.iter().chain(theirs).filter(|(name, _)| seen.insert(&**name)) {
                 let dot = if path.is_empty() { "" } else { "." };
-                let recorded =
-                    one.get(name).filter(|it| !it.is_null() || !OPTIONAL.contains(&&**name));
-                collect(&format!("{path}{dot}{name}"), recorded, other.get(name), all);
+                let (recorded, recomputed) = (one.get(&**name), other.get(&**name));
+                let recorded = recorded.filter(|it| !it.is_null() || !OPTIONAL.contains(&&**name));
+                collect(&format!("{path}{dot}{name}"), recorded.copied(), recomputed.copied(), all);
             }
         }
         (Some(Json::Array(theirs)), Some(Json::Array(ours))) => {

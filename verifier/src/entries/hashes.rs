@@ -3,7 +3,6 @@
 use sha2::{Digest, Sha256};
 
 use crate::findings::{Difference, Finding};
-use crate::json::Json;
 use crate::proofs::Hash;
 
 pub(super) const TAIL_START: &[u8] = br#","hash":""#;
@@ -66,10 +65,10 @@ pub fn check_leaf(salt: &[u8; 32], entry: &[u8]) -> Result<Hash, Finding> {
     if recorded == tail(&leaf) {
         return Ok(leaf);
     }
-    let hex = recorded.get(TAIL_START.len()..TAIL_START.len() + 64).unwrap_or(recorded);
-    let recorded = Json::String(String::from_utf8_lossy(hex));
-    let recomputed = Json::String(const_hex::encode(leaf).into());
-    let difference = Difference::new("hash", &recorded, &recomputed);
+    let hex = recorded.get(TAIL_START.len()..TAIL_START.len() + 64);
+    let hex = hex.filter(|hex| hex.iter().all(u8::is_ascii_hexdigit));
+    let recorded = hex.and_then(|hex| const_hex::decode(hex).ok()).unwrap_or_default();
+    let difference = Difference::of_hashes("hash", &recorded, &leaf);
     Err(Finding::tampered("The entry is not what was hashed.").with(difference))
 }
 

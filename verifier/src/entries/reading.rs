@@ -4,7 +4,7 @@ use super::hashes::TAIL_START;
 use super::{Arrival, Delivery, Forward, Kind, MalformedRecord, Source, body_of, shapes};
 use crate::engine::{Code, Figure, Jackpot};
 use crate::findings::Finding;
-use crate::json::{Dialect, Json};
+use crate::json::{Dialect, Json, Member};
 use crate::proofs::from_base64;
 use crate::records::LARGEST_RECORD;
 use crate::words::Word;
@@ -22,8 +22,8 @@ pub enum Shape<'a> {
 #[derive(Debug)]
 pub struct Claim {
     pub pit: String,
-    /// `None` if it is out of range.
-    pub seq: Option<u64>,
+    /// An integer of any size, which need not be a `seq` that an entry can have.
+    pub seq: String,
     pub secret: Option<[u8; 32]>,
     /// A `mismatch`, which does not yet name the entry.
     pub finding: Finding,
@@ -80,6 +80,12 @@ fn other_shape(bytes: &[u8], problem: &str) -> Option<Shape<'static>> {
     if ["pit", "kind", "code"].into_iter().any(is_spoilt) {
         return None;
     }
+    let has_its_type = |(name, value): &Member| match &**name {
+        "v" | "seq" | "engine" => value.integer_text().is_some(),
+        "pit" => value.string().is_some(),
+        _ => true,
+    };
+    json.members()?.iter().all(has_its_type).then_some(())?;
     let integer = |name| json.get(name)?.integer_text();
     json.get("kind")?;
     let pit = json.get("pit")?.string()?.to_owned();
@@ -91,12 +97,14 @@ fn other_shape(bytes: &[u8], problem: &str) -> Option<Shape<'static>> {
         ))));
     }
     let finding = Finding::mismatch(format!("Roundproof writes no such entry: {problem}."));
-    Some(Shape::Misshapen(Claim { pit, seq: seq.parse().ok(), secret: secret_in(&json), finding }))
+    Some(Shape::Misshapen(Claim { pit, seq: seq.to_owned(), secret: secret_in(&json), finding }))
 }
 
 /// The `secret` of some JSON that may be a pit's first entry.
 pub fn secret_in(json: &Json) -> Option<[u8; 32]> {
-    const_hex::decode_to_array(json.get("secret")?.string().filter(|it| shapes::is_hash(it))?).ok()
+    let secrets = json.members()?.iter().filter(|(name, _)| name == "secret");
+    let secrets = secrets.map(|(_, value)| value.string().filter(|it| shapes::is_hash(it)));
+    const_hex::decode_to_array(secrets.collect::<Option<Vec<_>>>()?.last()?).ok()
 }
 
 fn arrival_in(json: &Json) -> Option<Arrival> {

@@ -5,43 +5,23 @@
 //! the bytes. Otherwise it waits, and memory stays small either way.
 
 use std::fs::File;
-use std::io::{self, Read, Seek, SeekFrom};
 use std::num::NonZeroUsize;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::mpsc::{Receiver, Sender, channel};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::thread::{Builder, Scope, ScopedJoinHandle};
 
 use foldhash::HashMap;
 
 use super::Fault;
+use super::lane_thread::{Batch, LaneThread, Placed, Work};
 use super::reader::Reader;
 use super::records::Record;
 use super::routing::pit_of;
-use super::source::read_fault;
 use crate::audit::{Request, Workspace};
 use crate::findings::Error;
 
 const BATCH_BYTES: usize = 1 << 17;
-const SPARE_BATCHES: usize = 3;
-
-/// A fault, and the number of records before it.
-type Placed = (u64, Fault);
-
-#[derive(Default)]
-struct Batch {
-    /// Each record, and a line feed after it.
-    bytes: Vec<u8>,
-    /// Each record's number in the export, and its length.
-    records: Vec<(u64, usize)>,
-    /// Where the file has these very bytes, if it has.
-    lines_at: Option<u64>,
-}
-
-enum Work {
-    Batch(Batch),
-    Lines { first_record: u64, offset: u64, length: usize },
-}
 
 struct Lane<'scope, 'env> {
     batch: Batch,
@@ -127,9 +107,7 @@ impl<'scope, 'env, 'request> Dealer<'scope, 'env, 'request> {
             let reader = Reader::new(self.request, Workspace::new(self.cores));
             let (file, first_fault) = (self.file, self.first_fault.clone());
             let thread = Builder::new().spawn_scoped(self.scope, move || {
-                run(reader, to_do, give_back, file, &first_fault).inspect_err(|(number, _)| {
-                    first_fault.fetch_min(*number, Relaxed);
-                })
+                LaneThread::new(reader, &first_fault).run(to_do, give_back, file)
             });
             let thread = thread.map_err(|cause| {
                 Error::Unfinished(format!("A thread cannot be started: {cause}."))
@@ -157,64 +135,5 @@ impl Lane<'_, '_> {
         let _ = self.work.send(work);
         self.batch.bytes.clear();
         self.batch.records.clear();
-    }
-}
-
-fn run<'request>(
-    mut reader: Reader<'request>,
-    to_do: Receiver<Work>,
-    give_back: Sender<Batch>,
-    file: Option<&Mutex<File>>,
-    first_fault: &AtomicU64,
-) -> Result<Reader<'request>, Placed> {
-    let mut own = Batch::default();
-    for _ in 0..SPARE_BATCHES {
-        let _ = give_back.send(Batch::default());
-    }
-    for work in to_do {
-        let batch = match &work {
-            Work::Batch(batch) => batch,
-            &Work::Lines { first_record, offset, length } => {
-                own.read(file, first_record, offset, length)
-                    .map_err(|it| (first_record, read_fault(it)))?;
-                &own
-            }
-        };
-        let mut start = 0;
-        for &(number, length) in &batch.records {
-            if number > first_fault.load(Relaxed) {
-                return Ok(reader);
-            }
-            reader.take(&batch.bytes[start..start + length]).map_err(|fault| (number, fault))?;
-            start += length + 1;
-        }
-        if let Work::Batch(batch) = work {
-            let _ = give_back.send(batch);
-        }
-    }
-    Ok(reader)
-}
-
-impl Batch {
-    fn read(
-        &mut self,
-        file: Option<&Mutex<File>>,
-        first_record: u64,
-        offset: u64,
-        length: usize,
-    ) -> io::Result<()> {
-        self.bytes.resize(length, 0);
-        let mut file =
-            file.ok_or(io::ErrorKind::NotSeekable)?.lock().unwrap_or_else(PoisonError::into_inner);
-        file.seek(SeekFrom::Start(offset))?;
-        file.read_exact(&mut self.bytes)?;
-        drop(file);
-        self.records.clear();
-        let mut start = 0;
-        for (number, end) in (first_record..).zip(memchr::memchr_iter(b'\n', &self.bytes)) {
-            self.records.push((number, end - start));
-            start = end + 1;
-        }
-        Ok(())
     }
 }

@@ -4,7 +4,9 @@
 //! decides them. A fault in reading outranks whatever was decided, and of several the earliest in
 //! the file counts. So the report is the same however many lanes there are.
 
+mod backlog;
 mod backwards;
+mod lane_thread;
 mod lanes;
 mod reader;
 mod records;

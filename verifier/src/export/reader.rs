@@ -47,6 +47,14 @@ impl<'a> Reader<'a> {
         self.pits.into_values().map(|pit| (pit.auditor.name().to_owned(), pit))
     }
 
+    pub fn has_met(&self, pit: &[u8]) -> bool {
+        self.pits.contains_key(pit)
+    }
+
+    pub fn is_crowded(&self) -> bool {
+        self.workspace.is_crowded()
+    }
+
     /// An entry that the auditor finds right would pass every step of reading, so it goes there
     /// first. The steps are taken only for the rest.
     pub fn take(&mut self, record: &[u8]) -> Result<(), Fault> {
@@ -86,9 +94,12 @@ impl<'a> Reader<'a> {
             Shape::Misshapen(claim) => {
                 let own = claim.secret.map(Salter::new);
                 let salter = self.salter_of(&claim.pit).or(own.as_ref());
-                let hashed = check_hash(salter, claim.seq.unwrap_or(0), record);
-                let finding = hashed.err().unwrap_or(claim.finding);
-                return Err(Finding { pit: Some(claim.pit), seq: claim.seq, ..finding }.into());
+                let Ok(seq @ 1..) = claim.seq.parse::<i64>() else {
+                    return Err(Finding::impossible_seq(claim.pit, claim.seq).into());
+                };
+                let seq = seq.cast_unsigned();
+                let finding = check_hash(salter, seq, record).err().unwrap_or(claim.finding);
+                return Err(finding.at(&claim.pit, seq).into());
             }
         };
         let (name, seq) = (entry.pit(), entry.seq);

@@ -35,6 +35,10 @@ impl Source {
         let file = File::open(path).map_err(|cause| unreadable(&name, cause))?;
         let is_regular = file.metadata().is_ok_and(|metadata| metadata.is_file());
         let (mut source, packing) = Self::unpacked(name, Box::new(file))?;
+        if is_regular && path.metadata().is_ok_and(|metadata| metadata.len() == 1) {
+            let cut = io::Error::new(io::ErrorKind::UnexpectedEof, "it has only one byte");
+            source.text = Box::new(Damaged(Some(cut)));
+        }
         source.is_gzip_file = is_regular && packing.is_gzip;
         if is_regular && !packing.is_gzip && !packing.is_transcoded {
             let file = File::open(path).ok();

@@ -74,7 +74,9 @@ impl Checkpoint {
                 (line.name == key.name || line.name == self.origin)
                     && line.signed.starts_with(&key.id_as(&line.name))
             };
-            let Some(&key) = keys.iter().find(is_known) else { continue };
+            // Of one key's several names, the line's own counts, or else the last.
+            let key = keys.iter().filter(is_known).max_by_key(|key| key.name == line.name);
+            let Some(&key) = key else { continue };
             if !key.signed(self.text.as_bytes(), &line.signed[size_of::<KeyId>()..]) {
                 return Err(Finding::tampered(format!("{self} is not what {} signed.", key.name)));
             }
