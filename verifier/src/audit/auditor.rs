@@ -148,9 +148,21 @@ impl PitAuditor {
                 Ok(())
             }
             (leaf, written) => {
-                let body = written.map(|_| &workspace.body[..]);
+                let body = written.and_then(|_| self.check_first_controls(seq, bytes));
+                let body = body.map(|()| &workspace.body[..]);
                 Err(diagnose(&self.name, seq, bytes, leaf.err(), body))
             }
+        }
+    }
+
+    /// An entry is judged by the engine that it names, and to engine 1 first controls are malformed.
+    fn check_first_controls(&self, seq: u64, bytes: &[u8]) -> Result<(), Unwritable> {
+        let are_first = self.first_controls.as_ref().is_some_and(|&(first, _)| first == seq);
+        match entries::read(bytes, &mut String::new()) {
+            Shape::WellShaped(entry) if are_first && entry.engine == 1 => {
+                Err(Unwritable::because("It names engine 1, to which its event is malformed."))
+            }
+            _ => Ok(()),
         }
     }
 

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::Entry;
+use super::shapes::bytes_in;
 use crate::findings::{Difference, Finding};
 use crate::json::{Dialect, Json, Member};
 
@@ -69,6 +70,7 @@ fn collect(
                 collect(&format!("{path}[{at}]"), theirs.get(at), ours.get(at), all);
             }
         }
+        (Some(theirs), Some(ours)) if path == "base64" && bytes_in(theirs) == bytes_in(ours) => {}
         _ if recorded.map(Json::to_string) == recomputed.map(Json::to_string) => {}
         _ => all.push(Difference::new(
             path,

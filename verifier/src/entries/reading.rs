@@ -5,7 +5,6 @@ use super::{Arrival, Delivery, Forward, Kind, MalformedRecord, Source, body_of, 
 use crate::engine::{Code, Figure, Jackpot};
 use crate::findings::Finding;
 use crate::json::{Dialect, Json, Member};
-use crate::proofs::from_base64;
 use crate::records::LARGEST_RECORD;
 use crate::words::Word;
 
@@ -64,7 +63,12 @@ fn well_shaped<'a>(bytes: &[u8], scratch: &'a mut String) -> Result<Entry<'a>, S
     let engine = engine.ok_or_else(|| wrong("engine"))? as u8;
     let first_kind = text.split_once(r#""kind":""#).and_then(|(_, rest)| rest.split_once('"'));
     let kind = fields.get("kind").and_then(Json::string);
-    let kind = kind.filter(|&kind| first_kind.is_some_and(|(first, _)| first == kind));
+    let is_malformed = fields.get("code").and_then(Json::string) == Some(Code::Malformed.word());
+    if is_malformed {
+        Json::parse(&String::from_utf8_lossy(bytes), Dialect::PLAIN)
+            .map_err(|it| it.to_string())?;
+    }
+    let kind = kind.filter(|&it| is_malformed || first_kind.is_some_and(|(first, _)| first == it));
     let kind = kind.and_then(Kind::from_word).ok_or_else(|| wrong("kind"))?;
     shapes::check(kind, &fields).map_err(|path| wrong(&path))?;
     Ok(Entry { kind, engine, seq: integer("seq").unwrap_or_default(), fields })
@@ -176,7 +180,8 @@ impl Entry<'_> {
     /// entry differs when it is written again.
     pub fn malformed_record(&self) -> Option<MalformedRecord<'_>> {
         let text = || Some(self.string("text")?.as_bytes().to_vec());
-        let mut value = self.string("base64").and_then(from_base64).or_else(text);
+        let encoded = self.fields.get("base64").and_then(shapes::bytes_in);
+        let mut value = encoded.filter(|bytes| !bytes.is_empty()).or_else(text);
         value.iter_mut().for_each(|value| value.truncate(LARGEST_RECORD));
         let is_cut = value.as_ref().is_some_and(|value| value.len() == LARGEST_RECORD);
         let length =

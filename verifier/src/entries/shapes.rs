@@ -1,9 +1,11 @@
 //! The fields that a well-shaped entry has, and the form of each.
 
+use base64::Engine;
+use base64::engine::general_purpose::{GeneralPurpose, PAD};
+
 use super::Kind;
 use crate::engine::{Code, InstructionKind, Outcome, Ruling};
 use crate::json::Json;
-use crate::proofs::from_base64;
 use crate::records::{Bet, Hand};
 use crate::words::Word;
 
@@ -77,7 +79,7 @@ mod tables {
         ("caused", Between(0, 0)),
         ("reason", Test(|value| value.string().is_some_and(|reason| !reason.is_empty()))),
         ("text", Nullable(&TEXT)),
-        ("base64", Optional(&Nullable(&Test(|it| it.string().and_then(from_base64).is_some())))),
+        ("base64", Optional(&Nullable(&Test(|it| bytes_in(it).is_some())))),
         ("length", Optional(&Nullable(&COUNT))), ("sha256", Optional(&Nullable(&HEX))),
     ]];
 
@@ -174,6 +176,12 @@ impl Form {
 
 fn is_word<W: Word>(value: &Json) -> bool {
     value.string().and_then(W::from_word).is_some()
+}
+
+/// Base64 whose unused bits are not 0 is only spelt otherwise.
+pub fn bytes_in(value: &Json) -> Option<Vec<u8>> {
+    let config = PAD.with_decode_allow_trailing_bits(true);
+    GeneralPurpose::new(&base64::alphabet::STANDARD, config).decode(value.string()?).ok()
 }
 
 pub fn is_hash(text: &str) -> bool {

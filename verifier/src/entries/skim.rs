@@ -24,7 +24,7 @@ pub fn pit(entry: &[u8]) -> Option<&[u8]> {
 pub fn event<'a>(body: &'a [u8], value: &mut Vec<u8>) -> Option<(Escaped<'a>, Delivery<'a>)> {
     let (before, rest) = body.split_at(TEXT.find(body)?);
     // `caused` comes before the text, unless the entry has a warning or is of a malformed record.
-    before.last().filter(|byte| byte.is_ascii_digit())?;
+    split_integer(before, br#","caused":"#)?;
     let (rest, arrival) = split_arrival(&rest[TEXT.needle().len()..])?;
     let text = rest.strip_suffix(b"\"")?;
     unescape_quotes(text, value)?;

@@ -96,6 +96,9 @@ fn conclude(source: &str, readers: Vec<Reader>, request: &Request) -> Result<Rep
     }
     let mut pits: BTreeMap<String, Box<PitReading>> =
         readers.into_iter().flat_map(Reader::into_pits).collect();
+    if pits.contains_key("") {
+        return only(Finding::tampered(format!("{source} has entries of a pit with no name.")));
+    }
     for pit in request.checkpoints.iter().map(|it| &it.pit).filter(|pit| request.wants(pit)) {
         pits.entry(pit.clone()).or_insert_with(|| PitReading::new(pit, request));
     }
