@@ -6,7 +6,7 @@ WITH_TOOLS := .venv/installed-tools
 BYTECODE := PYTHONDONTWRITEBYTECODE= PYTHONPYCACHEPREFIX="$(CURDIR)/.venv/bytecode"
 PYTEST := $(BYTECODE) $(BIN)/pytest --dist loadfile
 
-.PHONY: demo quick test lint schemas bench soak verifier verifier-check
+.PHONY: demo quick test lint schemas bench soak verifier verifier-check agreement
 
 demo: $(INSTALLED)
 	$(BIN)/roundproof demo --kafka auto
@@ -45,6 +45,9 @@ verifier-check:
 	verifier/cargo clippy --locked --all-targets -- -D warnings
 	verifier/cargo clippy --locked --no-default-features --target wasm32-unknown-unknown -- -D warnings
 	verifier/cargo test --locked
+
+agreement: $(WITH_TOOLS)
+	$(BIN)/python -m tests.verifier.agreement $(if $(EVENTS),--events $(EVENTS)) $(if $(SEED),--seed $(SEED))
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

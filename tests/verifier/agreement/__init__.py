@@ -1,0 +1,1 @@
+"""Seeded input on which the two verifiers must agree. `make agreement` runs much more of it."""
