@@ -1,8 +1,10 @@
 //! The command `roundproof-verify`, with a file for each of its subcommands.
 
 mod audit;
+mod evidence;
 mod inputs;
 mod output;
+mod round;
 
 use std::process::ExitCode;
 
@@ -27,11 +29,13 @@ struct Arguments {
 #[derive(Subcommand)]
 enum Command {
     Audit(audit::Arguments),
+    Evidence(evidence::Arguments),
 }
 
 pub fn run() -> ExitCode {
     let outcome = match Arguments::parse().command {
         Command::Audit(arguments) => audit::run(arguments),
+        Command::Evidence(arguments) => evidence::run(arguments),
     };
     ExitCode::from(match outcome {
         Ok(verdict) => verdict.exit_status(),

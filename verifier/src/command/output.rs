@@ -85,9 +85,9 @@ fn shortened(value: &str) -> String {
 }
 
 /// Such as 1,234,567.
-pub fn grouped(count: u64) -> String {
-    match count {
-        0..1000 => count.to_string(),
-        _ => format!("{},{:03}", grouped(count / 1000), count % 1000),
+pub fn grouped(count: impl Into<u128>) -> String {
+    match count.into() {
+        count @ 0..1000 => count.to_string(),
+        count => format!("{},{:03}", grouped(count / 1000), count % 1000),
     }
 }

@@ -16,6 +16,7 @@ mod state;
 
 pub use decision::*;
 pub use jackpot::{Bounds, Figure, Jackpot};
+pub use refusals::may_bet;
 pub use state::*;
 
 use crate::findings::Finding;
@@ -52,7 +53,7 @@ impl From<Undecidable> for Finding {
 /// By default there are none.
 #[derive(Debug, Clone, Default)]
 pub struct Unseen {
-    /// Refuses an event that is no duplicate and has authority, whatever else would apply.
+    /// Refuses an event, whatever else would apply.
     pub refusal: Option<Code>,
     /// Each count is the larger of this and that of the players at hand.
     pub players: u64,
@@ -87,11 +88,17 @@ pub fn decide(
     let (id, content) = (Fingerprint::of_ids([event.id]), event.content());
     let has_round = event.round.is_some();
     let earlier = if has_round { &round.known } else { &pit.known }.get(&id).copied();
-    if let Some(known) = earlier.filter(|known| known.content == content) {
-        return Ok(Decision { ruling: Ruling::Duplicate, code: known.code, ..decision });
-    }
-    if pit.controls.is_some() && !authority::has_authority(pit, round, event) {
-        return Ok(Decision { code: Some(Code::NotAuthorised), ..decision });
+    if unseen.refusal.is_none() {
+        let lacks_authority =
+            || pit.controls.is_some() && !authority::has_authority(pit, round, event);
+        // An event is known by that code only if its id is really that of an unseen one.
+        let seems_so = |known: &Known| known.code == Some(Code::IdConflict) && lacks_authority();
+        if let Some(known) = earlier.filter(|known| known.content == content && !seems_so(known)) {
+            return Ok(Decision { ruling: Ruling::Duplicate, code: known.code, ..decision });
+        }
+        if lacks_authority() {
+            return Ok(Decision { code: Some(Code::NotAuthorised), ..decision });
+        }
     }
 
     let is_debit_reused = match &event.body {
@@ -99,7 +106,7 @@ pub fn decide(
         _ => false,
     };
     decision.code = match earlier {
-        Some(_) => Some(Code::IdConflict),
+        Some(_) => unseen.refusal.or(Some(Code::IdConflict)),
         None => {
             let reused = is_debit_reused.then_some(Code::DebitReused);
             let code =

@@ -64,6 +64,12 @@ pub fn check(pit: &Pit, round: &Round, event: &Event) -> Checked {
     }
 }
 
+/// Whether this bet would be accepted now, for the right amount.
+pub fn may_bet(pit: &Pit, round: &Round, player: &Player, bet: Bet) -> bool {
+    let table = Table::open_to(EventType::BetPlaced, pit, round);
+    table.and_then(|table| table.offer(Some(player), bet)).is_ok()
+}
+
 fn new_rules(pit: &Pit, new: &Rules) -> Checked {
     let other_base =
         pit.rules.as_ref().is_some_and(|it| it.rules.base_currency != new.base_currency);
@@ -114,9 +120,7 @@ impl<'a> Table<'a> {
             self.new_player(wager)?;
             return self.within(wager, limits.ante_min, limits.ante_max);
         }
-        let player = self.window(player, wager.bet)?;
-        let is_shut = self.pit.controls().is_some_and(|controls| !controls.progressive_open);
-        refuse_if(wager.bet == Bet::Progressive && is_shut, Code::NotAllowed)?;
+        let player = self.offer(player, wager.bet)?;
         refuse_if(*wager.currency != player.payee.currency, Code::BadCurrency)?;
         let (ante, stake) = (player.stake(Bet::Ante).unwrap_or(0), self.rules.progressive.stake);
         match wager.bet {
@@ -133,6 +137,13 @@ impl<'a> Table<'a> {
         let seat = ante.seat.filter(|&seat| self.rules.has_seat(seat)).ok_or(Code::BadSeat)?;
         refuse_if(self.layout.is_occupied(seat) && !self.rules.shared_seats, Code::SeatTaken)?;
         refuse_if(self.round.players.len() >= MOST_PLAYERS, Code::RoundFull)
+    }
+
+    /// The player, if they may now make this bet.
+    fn offer<'p>(&self, player: Option<&'p Player>, bet: Bet) -> Result<&'p Player, Code> {
+        let player = self.window(player, bet)?;
+        let is_shut = self.pit.controls().is_some_and(|controls| !controls.progressive_open);
+        refuse_if(bet == Bet::Progressive && is_shut, Code::NotAllowed).map(|()| player)
     }
 
     /// The player, if they may now make or decline this bet.

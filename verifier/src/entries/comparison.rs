@@ -9,7 +9,7 @@ use crate::json::{Dialect, Json, Member};
 
 const ABSENT: Json = Json::String(std::borrow::Cow::Borrowed("(absent)"));
 /// The fields for which null says no more than their absence.
-const OPTIONAL: [&str; 12] = [
+pub(super) const OPTIONAL: [&str; 12] = [
     "controls",
     "warning",
     "base64",

@@ -39,7 +39,7 @@ pub fn body_of(entry: &[u8]) -> &[u8] {
     &entry[..entry.len().saturating_sub(TAIL_LENGTH)]
 }
 
-pub fn leaf_hash(salt: &[u8; 32], body: &[u8]) -> Hash {
+pub fn leaf_hash(salt: &[u8], body: &[u8]) -> Hash {
     Sha256::new().chain_update([0]).chain_update(salt).chain_update(body).finalize().into()
 }
 
@@ -59,7 +59,7 @@ pub fn seal(salt: &[u8; 32], body: &mut Vec<u8>) {
 }
 
 /// The leaf of an entry that is rightly hashed. The finding does not yet name the entry.
-pub fn check_leaf(salt: &[u8; 32], entry: &[u8]) -> Result<Hash, Finding> {
+pub fn check_leaf(salt: &[u8], entry: &[u8]) -> Result<Hash, Finding> {
     let body = body_of(entry);
     let (leaf, recorded) = (leaf_hash(salt, body), &entry[body.len()..]);
     if recorded == tail(&leaf) {

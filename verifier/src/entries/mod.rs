@@ -6,6 +6,7 @@
 mod comparison;
 mod hashes;
 mod links;
+mod order;
 mod reading;
 mod shapes;
 pub mod skim;
@@ -16,6 +17,7 @@ mod writer;
 pub use comparison::compare;
 pub use hashes::{Salter, body_of, check_leaf, leaf_hash, seal};
 pub use links::{Chain, Links};
+pub use order::is_as_written;
 pub use reading::{Claim, Entry, Shape, read, secret_in};
 pub use writer::{LedgerWriter, PendingResult, RoundState};
 

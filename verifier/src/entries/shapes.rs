@@ -154,7 +154,7 @@ impl Form {
         match *self {
             Test(test) => require(test(value)),
             Between(least, most) => {
-                require(value.integer().is_some_and(|integer| (least..=most).contains(&integer)))
+                require(value.integer::<i64>().is_some_and(|it| (least..=most).contains(&it)))
             }
             Object(fields) => check_object(&[fields], value),
             List(form) => {

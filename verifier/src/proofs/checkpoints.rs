@@ -56,6 +56,13 @@ impl Checkpoint {
         )
     }
 
+    /// Adds another note's signature lines to its own, if the two have the same text.
+    pub fn take_signatures_of(&mut self, other: &Self) -> bool {
+        let is_same = self.text == other.text;
+        self.lines.extend(other.lines.iter().filter(|_| is_same).cloned());
+        is_same
+    }
+
     /// What follows the key's id in each line with this name and id.
     pub(super) fn signatures_by<'a>(
         &'a self,

@@ -4,7 +4,7 @@ use sha2::{Digest, Sha256};
 
 use super::Hash;
 
-pub fn node_hash(left: &Hash, right: &Hash) -> Hash {
+pub fn node_hash(left: &[u8], right: &[u8]) -> Hash {
     Sha256::new().chain_update([1]).chain_update(left).chain_update(right).finalize().into()
 }
 
@@ -43,14 +43,19 @@ impl Tree {
 }
 
 /// The root to which an inclusion proof leads, if it has just the right length.
-pub fn root_of_proof(leaf: Hash, index: u64, size: u64, proof: &[Hash]) -> Option<Hash> {
+pub fn root_of_proof(
+    leaf: Hash,
+    index: u64,
+    size: u64,
+    proof: &[impl AsRef<[u8]>],
+) -> Option<Hash> {
     let mut last = size.checked_sub(1).filter(|&last| index <= last)?;
     let (mut position, mut hash, mut siblings) = (index, leaf, proof.iter());
     while last > 0 {
         if position % 2 == 1 {
-            hash = node_hash(siblings.next()?, &hash);
+            hash = node_hash(siblings.next()?.as_ref(), &hash);
         } else if position < last {
-            hash = node_hash(&hash, siblings.next()?);
+            hash = node_hash(&hash, siblings.next()?.as_ref());
         }
         (position, last) = (position / 2, last / 2);
     }

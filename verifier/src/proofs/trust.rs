@@ -40,7 +40,8 @@ impl Trust {
         self.keys.iter().chain(self.logs()).any(|key| key.public == signer.public)
     }
 
-    pub fn believe(&self, checkpoint: &Checkpoint) -> Result<Belief, Finding> {
+    /// The known key that has soundly signed it, whatever its witnesses.
+    pub fn signer_of(&self, checkpoint: &Checkpoint) -> Result<&VerifierKey, Finding> {
         let known: Vec<&VerifierKey> = match self.logs() {
             [] => self.keys.iter().collect(),
             logs => logs.iter().filter(|log| log.name == checkpoint.origin).collect(),
@@ -51,7 +52,11 @@ impl Trust {
                 "{checkpoint} has the origin {origin}, and the policy lists no such log."
             )));
         }
-        let signed_by = checkpoint.signer(&known)?.name.clone();
+        checkpoint.signer(&known)
+    }
+
+    pub fn believe(&self, checkpoint: &Checkpoint) -> Result<Belief, Finding> {
+        let signed_by = self.signer_of(checkpoint)?.name.clone();
         let witnesses = self.policy.as_ref().map(|policy| policy.witnesses_of(checkpoint));
         Ok(Belief { signed_by, witnessed_by: witnesses.transpose()?.unwrap_or_default() })
     }

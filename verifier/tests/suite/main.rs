@@ -5,6 +5,7 @@
 
 mod checkpoints;
 mod command;
+mod evidence;
 mod exports;
 mod forgeries;
 mod records;
