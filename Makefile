@@ -36,14 +36,12 @@ soak: $(WITH_TOOLS)
 	$(BIN)/python -m tests.faults.soak --minutes $(or $(MINUTES),10) $(if $(SEED),--seed $(SEED)) $(ARGS)
 
 verifier:
-	verifier/cargo build --locked --release --target-dir target
-	mkdir -p verifier/dist
-	install verifier/target/release/roundproof-verify verifier/dist/
+	verifier/build
 
 verifier-check:
-	verifier/cargo fmt --check
-	verifier/cargo clippy --locked --all-targets -- -D warnings
-	verifier/cargo clippy --locked --no-default-features --target wasm32-unknown-unknown -- -D warnings
+	verifier/cargo fmt --all --check
+	verifier/cargo clippy --locked --workspace --all-targets -- -D warnings
+	verifier/cargo clippy --locked --no-default-features --features web --target wasm32-unknown-unknown -- -D warnings
 	verifier/cargo test --locked
 
 agreement: $(WITH_TOOLS)

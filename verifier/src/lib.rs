@@ -25,3 +25,5 @@ pub mod audit;
 pub mod command;
 #[cfg(feature = "native")]
 pub mod export;
+#[cfg(feature = "web")]
+mod web;
