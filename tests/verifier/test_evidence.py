@@ -1,4 +1,4 @@
-"""`roundproof-verify evidence` says what `roundproof verify` says."""
+"""`roundproof-verify evidence` says what `roundproof verify` says. EVIDENCE_SEEDS=N tries more."""
 
 import copy
 import json

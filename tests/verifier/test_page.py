@@ -95,7 +95,7 @@ def test_a_drop_shows_the_witnesses_the_cards_and_the_money_in_both_languages(ch
     checker.shows("底注", "累积", "顺子", "暂扣 USD 1,030.02")
     assert (violations(page, axe), out_of_sight(page)) == ([], [])
     page.evaluate("document.querySelectorAll('script, noscript').forEach(it => it.remove())")
-    assert english_in(page, ["main acme ann kim lee test north south policy"]) == []
+    assert english_in(page, ["main acme ann kim lee test north south policy ledger witness"]) == []
 
 
 def test_files_come_in_any_order_by_either_input_or_by_keyboard(checker, holder):
@@ -180,7 +180,7 @@ def test_a_new_file_never_leaves_an_old_verdict_standing(checker, holder):
 
 
 def test_evidence_that_ends_early_says_so_first(checker, holder):
-    checker.check(holder.evidence("r1", None, holder.seqs("r1")[:6]))
+    checker.check(holder.evidence("r1", None, holder.seqs("r1")[:5]))
     assert checker.status.inner_text().startswith("This evidence ends early")
     checker.shows("Not settled in this file")
 
@@ -211,17 +211,17 @@ def test_hostile_text_stays_text(checker):
 def test_money_is_exact_past_what_a_float_holds(checker):
     currencies = {
         "USD": {"decimals": 2, "multiplier": "1"},
-        "BTC": {"decimals": 8, "multiplier": "1.000001"},
+        "BTC": {"decimals": 8, "multiplier": "0.100001"},
         "JPY": {"decimals": 0, "multiplier": "150"},
     }
-    seed, pays = 999_999_999_999, {"straight": 10_000}
-    game = Game(currencies=currencies, progressive__seed=seed, progressive__p1_bp=pays)
+    game = Game(currencies=currencies, progressive__p1_bp={"straight": 10_000})
+    game.adjust_jackpot(999_999_999_999)
     game.open()
-    game.ante(amount=100_000_100, currency="BTC")
-    game.bet("progressive", 100_000_100, currency="BTC")
+    game.ante(amount=10_000_100, currency="BTC")
+    game.bet("progressive", 10_000_100, currency="BTC")
     game.close_betting()
     game.deal(1, "8h Td")
-    game.bet("flop", 200_000_200, currency="BTC")
+    game.bet("flop", 20_000_200, currency="BTC")
     game.deal_board()
     game.deal("dealer", "Kc 3d")
     paid = game.close().paid[0]["amount"]

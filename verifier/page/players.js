@@ -27,7 +27,7 @@ function playersView({ view: { players }, holds, decimals }) {
     "money",
     element("p.aside", say("moneyHint")),
     players.length > 1 && overall(players, decimals),
-    players.length > PLAYERS_AT_ONCE && element("label.paste.screen", say("search"), search),
+    players.length > PLAYERS_AT_ONCE && element("label.paste", say("search"), search),
     list,
   );
 }
