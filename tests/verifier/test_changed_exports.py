@@ -9,6 +9,7 @@ from tests.support.verifier import run_both
 from tests.verifier.agreement import cases
 from tests.verifier.agreement.file_forms import harmful_forms, harmless_forms
 from tests.verifier.agreement.mutations import forger, joined, specimen
+from tests.verifier.agreement.recording import by_worker
 
 EVERY_VERDICT = {"verified", "mismatch", "tampered", "incomplete", "error"}
 
@@ -75,6 +76,12 @@ def test_a_field_that_comes_first_with_the_wrong_type(earlier, lines, tmp_path):
 def test_a_forgery_that_the_seeded_share_may_miss(old, new, lines, tmp_path):
     at = next(at for at, line in enumerate(lines) if old in line)
     cases.audit_both(tmp_path, forger(lines, at)(lines[at][:-75].replace(old, new, 1)), status=1)
+
+
+def test_the_notices_of_forwards_that_nobody_sent_end_after_a_hundred(tmp_path):
+    lines = by_worker(Random(1), [(b"main", b"on the wrong partition")] * 103)
+    export = joined(line for line in lines if b'"pit":"main"' in line[:20])
+    assert len(cases.audit_both(tmp_path, export, status=0).json["notices"]) == 101
 
 
 def test_a_forwarded_record_that_starts_no_pit_is_matched_by_the_pit_that_it_names(lines, tmp_path):

@@ -2,7 +2,7 @@
 //!
 //! A round that has been idle for a while is spilt to disk, where it costs some 40 bytes of memory.
 //! An open one is spilt only if room is short, since it will probably be needed again. Rounds that
-//! are in play always stay, so memory follows how many players are playing at once.
+//! are in play always stay, so memory follows how many of a pit's players are playing at once.
 
 use std::io;
 use std::sync::Arc;

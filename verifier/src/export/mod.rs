@@ -51,9 +51,11 @@ impl Fault {
                 "{source} is not an export of a ledger. Make one with `roundproof export entries`."
             ))
             .into(),
-            Self::Bad => {
-                Finding::tampered(format!("What follows record {records} of {source} is no entry.")).into()
-            }
+            Self::Bad => Finding::tampered(format!(
+                "What follows record {records} of {source} is no entry. If a Kafka tool saved this \
+                 file, make an export of it with `roundproof export entries --ledger FILE`."
+            ))
+            .into(),
             Self::Cut { .. } => {
                 Finding::incomplete(format!("{source} is cut short after {records} entries.")).into()
             }

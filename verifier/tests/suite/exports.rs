@@ -111,3 +111,33 @@ fn the_report_is_the_same_on_any_number_of_cores() {
         assert_eq!(one, three);
     }
 }
+
+/// Of forty cores, small pits take all but one. The four large ones crowd its share of the room, and
+/// wait in its backlog. A single core has room for them all.
+#[test]
+fn pits_that_wait_for_room_are_audited_all_the_same() {
+    let night = text_of("golden/v1/events.jsonl");
+    let rounds = 1000 / night.lines().count();
+    let nights =
+        ["a", "b", "c", "d"].map(|pit| Ledgers::settle(long_night(&night, pit, rounds, 1)));
+    let lines = nights.each_ref().map(|night| night.split_inclusive('\n').collect::<Vec<_>>());
+    let mut turns: Vec<String> =
+        (0..lines[0].len()).flat_map(|at| lines.each_ref().map(|it| it[at].to_owned())).collect();
+    let small =
+        (1..40).flat_map(|pit| long_night(&night, &pit.to_string(), 0, 1).into_iter().take(1));
+    turns.insert(0, Ledgers::settle(small));
+    let audit_on = |cores, turns: &[String]| {
+        let source = Source::stream("The export", std::io::Cursor::new(turns.concat())).unwrap();
+        export::audit(source, &Request::default(), NonZeroUsize::new(cores).unwrap()).unwrap()
+    };
+    let [one, forty] =
+        [1, 40].map(|cores| serde_json::to_string(&audit_on(cores, &turns)).unwrap());
+    assert!(one == forty && one.starts_with(r#"{"verdict":"verified""#));
+
+    let last_four = turns.len() - 4;
+    turns[last_four - 2..].iter_mut().for_each(|line| *line = line.replace("2026", "2027"));
+    turns.push("a remark\n".to_owned());
+    let report = audit_on(40, &turns);
+    assert_eq!(outcome(&report), (Tampered, Some(lines[0].len() as u64 - 1)));
+    assert_eq!(report.findings[0].pit.as_deref(), Some("c"));
+}
