@@ -95,6 +95,10 @@ impl Finding {
         Self { pit: Some(pit.to_owned()), seq: Some(seq), ..self }
     }
 
+    pub fn of_pit(self, pit: &str) -> Self {
+        Self { pit: Some(pit.to_owned()), ..self }
+    }
+
     pub fn with(self, difference: Difference) -> Self {
         Self { difference: Some(Box::new(difference)), ..self }
     }

@@ -25,5 +25,7 @@ pub mod audit;
 pub mod command;
 #[cfg(feature = "native")]
 pub mod export;
+#[cfg(feature = "native")]
+pub mod location;
 #[cfg(feature = "web")]
 mod web;

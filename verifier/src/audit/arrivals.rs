@@ -41,6 +41,8 @@ pub struct Arrivals {
     /// The `seq` of the first entry that is out of order.
     pub first_break: Option<u64>,
     pub notices: Vec<Notice>,
+    /// Where the last record was read.
+    pub landing: Option<Arrival>,
     /// The partition and offset of the last record.
     position: Option<(u32, i64)>,
     has_misdirected: bool,
@@ -79,6 +81,7 @@ impl Arrivals {
     }
 
     fn advance(&mut self, pit: &str, seq: u64, landing: Option<Arrival>) {
+        self.landing = landing;
         let position = landing.map(|landing| (landing.partition, landing.offset));
         let is_in_order = match (std::mem::replace(&mut self.position, position), position) {
             (Some((partition, offset)), Some(next)) => next.0 == partition && next.1 > offset,

@@ -6,13 +6,11 @@ use std::num::NonZeroUsize;
 use super::arrivals::Seen;
 use super::diagnosis::{Unwritable, check_hash, diagnose, own_salter};
 use super::rounds::Rounds;
-use super::{Arrivals, records};
-use crate::engine::{Decision, Pit, Round};
+use super::{Arrivals, Decided, Observer, Taken, records};
+use crate::engine::Pit;
 use crate::entries::write::{Escaped, Head, Received};
-use crate::entries::{
-    self, Delivery, Entry, Kind, LedgerWriter, PendingResult, Salter, Shape, skim,
-};
-use crate::findings::Failure;
+use crate::entries::{self, Delivery, Kind, LedgerWriter, Salter, Shape, skim};
+use crate::findings::{Failure, Finding};
 use crate::json::escape;
 use crate::proofs::merkle::Tree;
 use crate::proofs::{Hash, VerifierKey};
@@ -42,31 +40,6 @@ impl Workspace {
         Self { rounds: Rounds::new(ROOM_FOR_ROUNDS / cores), body, value, json }
     }
 }
-
-/// Is told what the auditor works out. It hears of an entry before that is compared, so what it
-/// has gathered is of no use after a finding.
-#[allow(unused_variables)]
-pub trait Observer {
-    /// A well-formed event, with the pit and its round as it left them. Its results come next.
-    fn event(
-        &mut self,
-        seq: u64,
-        received: &Received,
-        decision: &Decision,
-        after: (&Pit, Option<&Round>),
-    ) {
-    }
-
-    fn result(&mut self, seq: u64, result: &PendingResult) {}
-
-    /// A genesis, a forward or a malformed record.
-    fn other(&mut self, entry: &Entry) {}
-
-    /// A complete subtree of two leaves or more.
-    fn subtree(&mut self, level: u32, position: u64, hash: &Hash) {}
-}
-
-impl Observer for () {}
 
 #[derive(Debug)]
 pub struct PitAuditor {
@@ -106,6 +79,20 @@ impl PitAuditor {
         &self.tree
     }
 
+    /// How many of them are of the kind `event`.
+    pub fn events(&self) -> u64 {
+        self.events
+    }
+
+    pub fn has_secret(&self) -> bool {
+        self.salter.is_some()
+    }
+
+    /// The leaf of some bytes, if they are rightly hashed as this pit's entry `seq`.
+    pub fn leaf_of(&self, seq: u64, bytes: &[u8]) -> Result<Hash, Finding> {
+        check_hash(self.salter.as_ref(), seq, bytes)
+    }
+
     pub fn pit(&self) -> &Pit {
         &self.writer.pit
     }
@@ -131,9 +118,9 @@ impl PitAuditor {
         if seq == 1 {
             self.salter = own_salter(bytes);
         }
-        let leaf = check_hash(self.salter.as_ref(), seq, bytes);
-        let written = match leaf {
-            Ok(_) => self.write_again(seq, bytes, workspace, observer),
+        let leaf = self.leaf_of(seq, bytes);
+        let written = match &leaf {
+            Ok(leaf) => self.write_again(Taken { seq, leaf, bytes }, workspace, observer),
             Err(_) => Err(Unwritable::NotHashed),
         };
         match (leaf, written) {
@@ -168,20 +155,22 @@ impl PitAuditor {
 
     fn write_again(
         &mut self,
-        seq: u64,
-        bytes: &[u8],
+        taken: Taken,
         workspace: &mut Workspace,
         observer: &mut impl Observer,
     ) -> Result<Seen, Unwritable> {
-        let Workspace { rounds, body, value, json } = workspace;
+        let (Taken { seq, bytes, .. }, Workspace { rounds, body, value, json }) =
+            (taken, workspace);
         if let Some(result) = self.writer.result(body, &self.name, seq) {
-            observer.result(seq, &result);
+            let rules = self.writer.pit.rules.as_ref();
+            let note = result.effect.round().map(|round| rounds.note(&self.name, round, rules));
+            observer.result(taken, &result, note.transpose()?);
             return Ok(Seen::Result);
         }
         if seq > 1
             && let Some((text, delivery)) = skim::event(entries::body_of(bytes), value)
         {
-            return self.write_event(body, rounds, value, text, delivery, observer);
+            return self.write_event(taken, body, rounds, (value, text), delivery, observer);
         }
         let Shape::WellShaped(entry) = entries::read(bytes, json) else {
             return Err(Unwritable::because("It is not an entry that Roundproof writes."));
@@ -199,25 +188,25 @@ impl PitAuditor {
                 let text = entry.string("text").unwrap_or_default();
                 value.clear();
                 escape(text, value);
-                let (record, delivery) = (text.as_bytes(), entry.delivery());
-                return self.write_event(body, rounds, record, Escaped(value), delivery, observer);
+                let (record, delivery) = ((text.as_bytes(), Escaped(value)), entry.delivery());
+                return self.write_event(taken, body, rounds, record, delivery, observer);
             }
             (_, Kind::Forward) => records::forward(body, head, &entry),
             _ => Err(Unwritable::because("It is a result that no event caused.")),
         };
-        seen.inspect(|_| observer.other(&entry))
+        seen.inspect(|_| observer.other(taken, &entry))
     }
 
     fn write_event(
         &mut self,
+        taken: Taken,
         body: &mut Vec<u8>,
         rounds: &mut Rounds,
-        value: &[u8],
-        text: Escaped,
+        (value, text): (&[u8], Escaped),
         delivery: Delivery,
         observer: &mut impl Observer,
     ) -> Result<Seen, Unwritable> {
-        let seq = self.tree.size() + 1;
+        let seq = taken.seq;
         let record = Record::parse(value)?;
         let event = record.event()?;
         if event.pit != self.name {
@@ -225,15 +214,22 @@ impl PitAuditor {
         }
         let received = Received { event: &event, text, delivery };
         let rules = self.writer.pit.rules.as_ref();
-        let mut state =
-            event.round.map(|round| rounds.get(&self.name, round, rules)).transpose()?;
+        let round = event.round.map(|round| rounds.get(&self.name, round, rules));
+        let (mut state, note) = round.transpose()?.unzip();
         let decision = self.writer.event(body, seq, &received, state.as_deref_mut())?;
         if let (None, Some(signed)) = (&self.first_controls, &event.signed) {
             let roots = signed.signers.iter().filter(|key| key.name == signed.origin);
             self.first_controls = Some((seq, roots.cloned().collect()));
         }
-        let round = state.as_deref().map(|state| &state.round);
-        observer.event(seq, &received, &decision, (&self.writer.pit, round));
+        let decided = Decided {
+            event: &event,
+            landing: delivery.landing(),
+            ruling: decision.ruling,
+            caused: self.writer.pending.len() as u64,
+            pit: &self.writer.pit,
+            status: state.map(|state| state.round.status).unwrap_or_default(),
+        };
+        observer.event(taken, &decided, note);
         Ok(Seen::record(&delivery))
     }
 }

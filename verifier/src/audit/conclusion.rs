@@ -2,7 +2,7 @@
 
 use super::{PitAuditor, PitReport};
 use crate::entries::is_stray;
-use crate::findings::{Finding, Notice};
+use crate::findings::{Finding, Notice, Verdict};
 use crate::proofs::{Checkpoint, Trust, VerifierKey};
 
 /// What the user gave an audit.
@@ -87,7 +87,7 @@ impl PitAuditor {
 
     /// Checks, last of all, that one of these keys vouched for the pit's first controls.
     pub fn check_roots(&self, roots: &[VerifierKey], report: &mut PitReport) {
-        if roots.is_empty() || !report.findings.is_empty() || is_stray(&self.name) {
+        if roots.is_empty() || report.verdict() != Verdict::Verified || is_stray(&self.name) {
             return;
         }
         let Some((seq, signers)) = &self.first_controls else {

@@ -1,7 +1,8 @@
 //! What is wrong with an entry that the auditor did not find right.
 
+use super::PitAuditor;
 use crate::engine::Undecidable;
-use crate::entries::{self, Salter, Shape};
+use crate::entries::{self, Entry, Salter, Shape};
 use crate::findings::{Error, Failure, Finding};
 use crate::json::{Dialect, Json};
 use crate::proofs::Hash;
@@ -48,6 +49,20 @@ pub fn own_salter(bytes: &[u8]) -> Option<Salter> {
 pub fn check_hash(salter: Option<&Salter>, seq: u64, bytes: &[u8]) -> Result<Hash, Finding> {
     let no_secret = || Finding::tampered("The pit's secret is missing, so no hash of it holds.");
     entries::check_leaf(&salter.ok_or_else(no_secret)?.salt(seq), bytes)
+}
+
+impl PitAuditor {
+    /// The leaf of a later entry, which is checked for all but what deciding would show.
+    pub fn check_undecided(&self, seq: u64, bytes: &[u8]) -> Result<Hash, Failure> {
+        let mut json = String::new();
+        let is_in_place = |it: &Entry| (it.pit(), it.seq) == (self.name(), seq);
+        match (self.leaf_of(seq, bytes), entries::read(bytes, &mut json)) {
+            (Ok(leaf), Shape::WellShaped(entry)) if is_in_place(&entry) => Ok(leaf),
+            (leaf, _) => {
+                Err(diagnose(self.name(), seq, bytes, leaf.err(), Err(Unwritable::NotHashed)))
+            }
+        }
+    }
 }
 
 /// The findings for entry `seq`, given what came of hashing it and of writing its body again.

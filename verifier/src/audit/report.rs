@@ -17,6 +17,8 @@ pub struct PitReport {
     pub rooted_in: Option<String>,
     pub findings: Vec<Finding>,
     pub notices: Vec<Notice>,
+    /// The worst verdict of the whole report's findings that are this pit's.
+    pub later: Option<Verdict>,
     /// What came of `--root`, which is listed after everything else.
     pub root_finding: Option<Finding>,
     pub root_notice: Option<Notice>,
@@ -24,7 +26,8 @@ pub struct PitReport {
 
 impl PitReport {
     pub fn verdict(&self) -> Verdict {
-        Verdict::of(self.findings.iter().chain(&self.root_finding))
+        let own = Verdict::of(self.findings.iter().chain(&self.root_finding));
+        self.later.map_or(own, |later| later.max(own))
     }
 
     fn scope(&self) -> Vec<String> {
@@ -55,14 +58,30 @@ impl PitReport {
 
 #[derive(Debug, Default)]
 pub struct Report {
-    /// In the order of their names.
+    /// In the order of their names, and then any that only a finding names.
     pub pits: Vec<PitReport>,
-    /// Those that are no one pit's.
+    /// How many volumes they have, if the source is a location.
+    pub volumes: u64,
+    /// Those that come after every pit's own.
     pub findings: Vec<Finding>,
     pub notices: Vec<Notice>,
 }
 
 impl Report {
+    /// Adds a finding after those of all pits. It counts in the verdict of any pit that it names.
+    pub fn add(&mut self, finding: Finding) {
+        if let Some(name) = &finding.pit {
+            let later = Some(finding.verdict);
+            match self.pits.iter_mut().find(|it| it.pit == *name) {
+                Some(pit) => pit.later = pit.later.max(later),
+                None => {
+                    self.pits.push(PitReport { pit: name.clone(), later, ..Default::default() })
+                }
+            }
+        }
+        self.findings.push(finding);
+    }
+
     pub fn findings(&self) -> impl Iterator<Item = &Finding> {
         let own = self.pits.iter().flat_map(|pit| &pit.findings);
         own.chain(&self.findings).chain(self.pits.iter().flat_map(|pit| &pit.root_finding))
@@ -85,7 +104,10 @@ impl Report {
         let first = "Every event was decided again, and every entry and hash is what that gives.";
         let last = "Nothing here proves that the scanner read the real cards.";
         let pits = self.pits.iter().flat_map(PitReport::scope);
-        [first.to_owned()].into_iter().chain(pits).chain([last.to_owned()]).collect()
+        let volumes = (self.volumes > 0).then(|| {
+            format!("So are the index and the manifest of every volume: {} in all.", self.volumes)
+        });
+        [first.to_owned()].into_iter().chain(volumes).chain(pits).chain([last.to_owned()]).collect()
     }
 }
 

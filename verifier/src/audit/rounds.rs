@@ -10,6 +10,7 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
+use super::RoundNote;
 use super::spill::{Spill, failure};
 use crate::engine::{PublishedRules, Status};
 use crate::entries::RoundState;
@@ -39,6 +40,7 @@ pub struct Rounds {
 #[derive(Debug, Serialize, Deserialize)]
 struct Live {
     state: RoundState,
+    note: RoundNote,
     pit: Fingerprint,
     events: u64,
     last_event: u64,
@@ -77,11 +79,32 @@ impl Rounds {
         pit: &str,
         round: &str,
         rules: Option<&Arc<PublishedRules>>,
-    ) -> Result<&mut RoundState, Error> {
+    ) -> Result<(&mut RoundState, &mut RoundNote), Error> {
         self.clock += 1;
         if self.clock >= self.next_sweep {
             self.sweep()?;
         }
+        let live = self.live(pit, round, rules)?;
+        live.events += 1;
+        Ok((&mut live.state, &mut live.note))
+    }
+
+    /// A round's note, for one of its results.
+    pub fn note(
+        &mut self,
+        pit: &str,
+        round: &str,
+        rules: Option<&Arc<PublishedRules>>,
+    ) -> Result<&mut RoundNote, Error> {
+        Ok(&mut self.live(pit, round, rules)?.note)
+    }
+
+    fn live(
+        &mut self,
+        pit: &str,
+        round: &str,
+        rules: Option<&Arc<PublishedRules>>,
+    ) -> Result<&mut Live, Error> {
         let key = Fingerprint::of_ids([pit, round]);
         if !self.live.contains_key(&key)
             && let Some(&place) = self.spilt.get(&key)
@@ -90,12 +113,11 @@ impl Rounds {
             self.live.insert(key, Box::new(live));
         }
         let live = self.live.entry(key).or_insert_with(|| {
-            let (state, pit) = (RoundState::default(), Fingerprint::of_ids([pit]));
-            Box::new(Live { state, pit, events: 0, last_event: 0, returns: 0 })
+            let ((state, note), pit) = (Default::default(), Fingerprint::of_ids([pit]));
+            Box::new(Live { state, note, pit, events: 0, last_event: 0, returns: 0 })
         });
-        live.events += 1;
         live.last_event = self.clock;
-        Ok(&mut live.state)
+        Ok(live)
     }
 
     fn sweep(&mut self) -> Result<(), Error> {

@@ -1,15 +1,17 @@
 use std::num::NonZeroUsize;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::inputs::{self, TrustArguments};
 use super::{EXIT_STATUSES, output};
 use crate::audit::{Report, Request};
 use crate::export::{self, Source};
 use crate::findings::{Error, Verdict};
+use crate::location;
 use crate::words::Word;
 
 const EXAMPLES: &str = "\
 Examples:
+  roundproof-verify audit volumes --policy audit.policy
   roundproof export entries --ledger night.ledger | roundproof-verify audit -
   roundproof-verify audit entries.jsonl --checkpoint pit-1.note --trust audit.pub
 
@@ -20,7 +22,8 @@ Old rounds wait in a temporary file, in the folder that TMPDIR names.";
 #[derive(clap::Args)]
 #[command(after_help = format!("{EXAMPLES}\n\n{EXIT_STATUSES}"))]
 pub struct Arguments {
-    /// What `roundproof export entries` printed, gzipped or not; - is standard input
+    /// A directory of volumes, or what `roundproof export entries` printed, gzipped or not;
+    /// - is standard input
     source: PathBuf,
 
     #[command(flatten)]
@@ -44,13 +47,24 @@ pub fn run(arguments: Arguments) -> Result<Verdict, Error> {
     let roots = inputs::keys("--root", &arguments.root)?;
     let request = Request { pit: arguments.pit, checkpoints, trust, roots };
     let cores = std::thread::available_parallelism().unwrap_or(NonZeroUsize::MIN);
-    let source = match arguments.source.to_str() {
-        Some("-") => Source::stream("Standard input", std::io::stdin())?,
-        _ => Source::open(&arguments.source)?,
-    };
-    let report = export::audit(source, &request, cores)?;
+    let report = audit(&arguments.source, &request, cores)?;
     if arguments.json { output::print_json(&report) } else { output::print(lines(&report)) }?;
     Ok(report.verdict())
+}
+
+fn audit(path: &Path, request: &Request, cores: NonZeroUsize) -> Result<Report, Error> {
+    let source = match path.to_str() {
+        Some("-") => Source::stream("Standard input", std::io::stdin())?,
+        Some(address) if address.starts_with("s3://") => {
+            return Err(Error::BadInput(format!(
+                "This verifier uses no network. Copy {address} to a directory first, as with \
+                 `aws s3 sync {address} volumes`, and audit that."
+            )));
+        }
+        _ if path.is_dir() => return location::audit(path, request, cores),
+        _ => Source::open(path)?,
+    };
+    export::audit(source, request, cores)
 }
 
 fn lines(report: &Report) -> Vec<String> {

@@ -99,6 +99,14 @@ pub enum Effect {
 }
 
 impl Effect {
+    pub fn round(&self) -> Option<&str> {
+        match self {
+            Self::Jackpot(_) => None,
+            Self::Revision(revision) => Some(&revision.round),
+            Self::Instruction(instruction) => Some(&instruction.occasion.round),
+        }
+    }
+
     /// The player to whom its entry belongs.
     pub fn player(&self) -> Option<PlayerId<'_>> {
         if let Self::Instruction(it) = self { Some(it.payee.id()) } else { None }

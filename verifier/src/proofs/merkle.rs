@@ -16,6 +16,11 @@ pub struct Tree {
 }
 
 impl Tree {
+    /// `None` unless a tree of this size has so many hashes in its [edge](Self::edge).
+    pub fn with_edge(size: u64, edge: Vec<Hash>) -> Option<Self> {
+        (edge.len() == size.count_ones() as usize).then_some(Self { size, edge })
+    }
+
     pub fn size(&self) -> u64 {
         self.size
     }

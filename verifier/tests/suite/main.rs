@@ -8,6 +8,7 @@ mod command;
 mod evidence;
 mod exports;
 mod forgeries;
+mod locations;
 mod records;
 mod support;
 mod vectors;
