@@ -131,3 +131,8 @@ def test_files_that_are_not_ours_do_no_harm(tmp_path):
     (location / "pits/empty").mkdir()
     shutil.copytree(location / "pits/west", location / "pits/~77est")
     run_both("audit", location, "--policy", GOLDEN / "witnessed/policy", status=0)
+
+
+def test_a_location_whose_folders_were_emptied_is_not_verified(tmp_path):
+    (tmp_path / "pits/main/000000").mkdir(parents=True)
+    assert "no volumes" in run_both("audit", tmp_path, status=2).err

@@ -71,7 +71,7 @@ class Directory:
     def read(self, name: str, offset: int = 0, length: int | None = None) -> bytes:
         try:
             with (self._folder / name).open("rb") as file:
-                file.seek(offset)
+                file.seek(min(offset, file.seek(0, os.SEEK_END)))
                 return file.read(length)
         except OSError as error:
             self._check_only_absent(error)

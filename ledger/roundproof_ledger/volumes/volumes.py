@@ -102,7 +102,7 @@ class Volumes:
     def unpacking(self, name: str) -> Iterator[None]:
         try:
             yield
-        except ValueError as error:
+        except (ValueError, RecursionError) as error:
             problem = f"is not as Roundproof writes one: {error}"
             raise VolumeDamaged(self.url_of(name), problem) from None
 

@@ -47,6 +47,8 @@ def audit(
             report = audit_store(store, pit, trust, progress)
             if isinstance(store, LocationStore):
                 note_unfinished(store.volumes, pit, report)
+                if not (report.pits or report.findings):  # Its pits' folders are empty.
+                    raise NoVolumes(store.volumes.url)
             if roots:
                 _check_roots(store, report, roots, trust)
             if not report.findings:

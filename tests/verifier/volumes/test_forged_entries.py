@@ -53,13 +53,9 @@ def test_a_wrong_payment_is_found_beside_a_lost_file(forged, volume, ending):
 
 
 def test_a_wrong_payment_is_found_behind_a_newer_manifest(forged):
-    forged.change_manifest(3, format=2)
-    agreed(forged.location, verdict="mismatch")
-    for volume in (2, 1):
+    for volume in (3, 2, 1):
         forged.change_manifest(volume, format=2)
-        assert (
-            run_verifier("audit", forged.location, "--json", status=1).json["verdict"] == "mismatch"
-        )
+        agreed(forged.location, verdict="mismatch", in_detail=volume == 3)
 
 
 def test_hashes_are_still_checked_after_a_wrong_payment(forged):

@@ -106,6 +106,7 @@ PAGES = {
     ],
     "empty": lambda name, columns: [name, [[] for _ in columns]],
     "deep": lambda name, _: [name, Raw(b"\x91" * 100 + b"\xc0")],
+    "very deep": lambda name, _: [name, Raw(b"\x91" * 100_000 + b"\xc0")],
     "endless": lambda name, _: [name, Raw(b"\x91\xdd\xff\xff\xff\xff")],
 }
 

@@ -48,6 +48,11 @@ def test_a_frame_that_runs_past_the_end_of_its_file_ends_there(pit):
     agreed(pit.location, verdict="verified")
 
 
+def test_a_frame_that_starts_beyond_any_file(pit):
+    pit.change_manifest(-1, state=pit.manifest(-1)["state"] | {"offset": 2**63 - 1})
+    agreed(pit.location, verdict="tampered", in_detail=False)
+
+
 def test_an_older_run_must_be_the_one_that_was_audited(pit):
     older, *others = pit.manifest(-1)["runs"]
     pit.change_manifest(-1, runs=[older | {"root": pit.manifest(1)["runs"][0]["root"]}, *others])

@@ -70,6 +70,9 @@ pub fn audit(location: &Path, request: &Request, cores: NonZeroUsize) -> Result<
     if report.pits.is_empty() && request.trust.is_some() {
         report.add(Finding::incomplete("There are no volumes, so no checkpoint covers anything."));
     }
+    if report.pits.is_empty() && report.findings.is_empty() {
+        return Err(Error::BadInput(format!("There are no volumes at {}.", location.display())));
+    }
     for (pit, pit_report) in walked.iter().zip(&mut report.pits) {
         pit.auditor.check_roots(&request.roots, pit_report);
     }

@@ -17,7 +17,7 @@ from roundproof_replay.audit.report import FileFinding, PitAudit
 from roundproof_replay.audit.volumes.manifests import Manifests
 from roundproof_replay.audit.volumes.signers import Signers
 from roundproof_replay.audit.volumes.volume import Since, Volume, VolumeAudit
-from roundproof_replay.findings import Notice
+from roundproof_replay.findings import Notice, verdict_of
 from roundproof_schemas.errors import BrokenInvariant
 
 
@@ -58,6 +58,7 @@ class Series:
 
     def audit(self, report: PitAudit) -> None:
         undecided, has_sound_state = [], True
+        before = self._base.bookmark.volume if self._base else 0
         with closing(LargeDict()) as rounds:
             for volume, job in self._work:
                 result = self._jobs.result(job)
@@ -71,8 +72,10 @@ class Series:
                 report.join(result.files)
                 if has_sound_state:
                     report.join(result.part)
-                if result.has_entries and not (has_sound_state and _was_decided(volume, result)):
+                has_start = has_sound_state and volume.bookmark.volume == before + 1
+                if result.has_entries and not (has_start and _was_decided(volume, result)):
                     undecided.append(volume.bookmark.volume)
+                before = volume.bookmark.volume
                 has_sound_state &= not result.has_wrong_index
                 report.volumes += 1
         if undecided:
@@ -115,6 +118,10 @@ class Series:
                 rows = entries_without_index(self._volumes, self._pit, undecided[-1])
                 if decide(store, rows, part, self._jobs.progress):
                     return
+            if verdict_of(report.findings) != "tampered":  # A newer format's file is not damaged.
+                part.findings = [
+                    each for each in part.findings if not isinstance(each, FileFinding)
+                ]
             report.join(PitAudit(self._pit, findings=part.findings))
         numbers = f"{undecided[0]:,} to {undecided[-1]:,}"
         remark = (

@@ -128,7 +128,7 @@ class Volume(NamedTuple):
         root = manifest.runs[-1].root
         try:
             due.check(IndexFile(data, root, manifest.state))
-        except ValueError as error:
+        except (ValueError, RecursionError) as error:
             result.has_wrong_index = True
             raise self._damaged(names.INDEX, f"is wrong: {error}") from None
         if manifest.runs != due.runs_with(root):
