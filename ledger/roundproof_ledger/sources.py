@@ -143,7 +143,7 @@ def copied(
     store = stack.enter_context(Store.scratch())
     try:
         for count, (entry, data) in enumerate(entries, 1):
-            if pit is None or entry.pit == pit:
+            if not pit or entry.pit == pit:
                 copy_entry(store, entry, data)
             if count % COPIED_PER_SAVE == 0:
                 store.save()

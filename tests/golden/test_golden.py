@@ -199,3 +199,9 @@ def test_newer_evidence_is_refused_and_left_untouched():
     file = Path("evidence-round.json")
     file.write_text(json.dumps(json.loads(file.read_bytes()) | {"v": 99, "more": []}))
     refused_as_newer("verify", file, "--trust", "verifier.pub")
+
+
+@pytest.mark.parametrize("ledger", ["embedded.sqlite", "entries.jsonl"])
+def test_an_empty_pit_name_audits_every_pit(ledger):
+    report = run("audit", "--ledger", ledger, "--pit", "", "--json").json
+    assert report["entries"] == len(lines("entries.jsonl"))
