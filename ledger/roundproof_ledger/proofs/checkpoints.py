@@ -48,6 +48,8 @@ class Checkpoint:
     @classmethod
     def parse(cls, note: str) -> Self:
         """Raises ValueError, with the cause."""
+        if len(note.encode()) > MAX_NOTE_BYTES:
+            raise ValueError(f"it is over {MAX_NOTE_BYTES >> 10} KiB")
         lines = _TEXT.fullmatch(split_note(note)[0])
         if not lines or len(root := exact_base64(lines[3])) != HASH_BYTES:
             raise ValueError("its first lines are not an origin, a size and a root hash")

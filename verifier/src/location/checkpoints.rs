@@ -47,7 +47,7 @@ impl Cosigned {
 
 fn read(path: &Path, pit: &str) -> Result<Option<Checkpoint>, Failure> {
     let Some(bytes) = names::read(path, LARGEST_NOTE)? else { return Ok(None) };
-    let text = str::from_utf8(&bytes).ok().filter(|text| text.len() <= LARGEST_NOTE);
+    let text = str::from_utf8(&bytes).ok();
     let checkpoint = text.and_then(|text| Checkpoint::parse(text).ok()).filter(|it| it.pit == pit);
     let is_none = || tampered(path, format!("is no checkpoint of pit {pit}")).of_pit(pit);
     Ok(Some(checkpoint.ok_or_else(is_none)?))

@@ -1,5 +1,5 @@
 use super::keys::{KeyId, is_key_name};
-use super::{Hash, VerifierKey, from_base64};
+use super::{Hash, LARGEST_NOTE, VerifierKey, from_base64};
 use crate::findings::{Difference, Finding};
 use crate::records::values::is_white_space;
 
@@ -25,6 +25,9 @@ struct SignatureLine {
 impl Checkpoint {
     /// Takes a note exactly as it stands.
     pub fn parse(note: &str) -> Result<Self, &'static str> {
+        if note.len() > LARGEST_NOTE {
+            return Err("it is over 64 KiB");
+        }
         let (text, signatures) = note.rsplit_once("\n\n").ok_or("it has no empty line")?;
         let lines: Vec<&str> = text.split('\n').collect();
         let (&[origin, size, root, ..], false) = (&lines[..], lines.contains(&"")) else {
