@@ -1,6 +1,7 @@
 """`roundproof-verify evidence` says what `roundproof verify` says. EVIDENCE_SEEDS=N tries more."""
 
 import copy
+import gzip
 import json
 import os
 from random import Random
@@ -289,6 +290,28 @@ def test_files_that_are_damaged_or_encoded_otherwise(holders):
         both(evidence | changes)
 
 
+def test_a_file_of_another_kind_is_called_what_it_is():
+    export, evidence = GOLDEN / "v2" / "entries.jsonl", GOLDEN / "v2" / "evidence-round.json"
+    for raw, words in [
+        (export.read_bytes(), "an export of a ledger"),
+        (b"<!doctype html>", "a web page"),
+        (gzip.compress(evidence.read_bytes()), "Unpack it"),
+        (b"\r\n", "it is empty"),
+        (b"```json\n" + evidence.read_bytes(), "not valid JSON"),
+    ]:
+        assert words in both(raw, status=2).err
+    assert "`roundproof-verify evidence`" in run_verifier("audit", evidence, status=2).err
+
+
+def test_a_checkpoint_cannot_be_so_long_that_checking_it_hangs(holders):
+    holder = holders["disputed"]
+    text = holder.note.partition("\n\n")[0] + "\n"
+    room = 64 * 1024 - len(holder.note.encode()) - 1
+    for length, status in (room, 0), (room + 1, 1):
+        note = signed_note(f"{text}{'x' * length}\n")
+        both(holder.evidence("r1") | {"checkpoint": note}, status=status)
+
+
 def test_checkpoints_from_elsewhere(holders, tmp_path):
     holder, north = holders["disputed"], Cosigner("north")
     (tmp_path / "policy").write_text(f"witness north {north}\nquorum north\n")
@@ -330,3 +353,12 @@ def test_the_text_tells_the_cards_and_the_money_and_warns_first(holders):
     assert printed(holder.evidence("r1", None, holder.seqs("r1")[:5])).startswith("This file ends")
     assert "USD" not in printed(holder.evidence("r1"), key("stranger"), status=3)
     assert "1,000 minor units of XXX" in printed(holders["odd ends"].evidence("never"))
+
+
+def test_the_text_tells_what_a_correction_asked_for_and_whose_signatures_count(tmp_path):
+    game = Controlled()
+    game.play()
+    game.correct({1: "Ah As"}, by=["stranger"])
+    stdin = json.dumps(Holder.of(tmp_path, game.events).evidence("r1")).encode()
+    printed = run_verifier("evidence", "-", "--trust", KEY, stdin=stdin).out
+    assert "seat 1 to Ah As, REFUSED (not_authorised), with no signature that counts" in printed

@@ -7,7 +7,7 @@ from base64 import b64decode
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.controls import key, key_file
+from tests.support.controls import Controlled, key, key_file
 from tests.support.evidence import KEY, SIGNER, Holder
 from tests.support.held import two_held_wins
 from tests.support.pages import DESK, PHONE, english_in, out_of_sight, violations
@@ -177,6 +177,33 @@ def test_a_new_file_never_leaves_an_old_verdict_standing(checker, holder):
     }"""
     assert page.evaluate(at_once, key("stranger")) == 0
     checker.says("not signed by a key that you gave")
+
+
+def test_a_slow_file_gives_no_verdict_once_a_quick_one_has_replaced_it(checker, holder):
+    page, sound = checker.page, holder.evidence("r1")
+    slow = checker.file("slow.json", json.dumps(sound) + " " * (40 << 20))
+    checker.drop(checker.file("audit.pub", KEY))
+    checker.says("Now give the evidence")
+    checker.drop(slow)
+    checker.drop(checker.file("quick.json", json.dumps(sound).replace("2000", "2001")))
+    page.get_by_role("button", name="中文").click()
+    checker.says("已被篡改")
+    while page.workers:
+        page.wait_for_timeout(20)
+    checker.says("已被篡改")
+
+
+def test_a_close_is_called_unauthorised_only_if_it_needed_a_signature(checker):
+    game = Controlled(at_once=False)
+    game.play(round="r0")
+    game.control(table_keys={"T1": [key("table-1")]})
+    game.open()
+    game.send("round_closed", by=[])
+    holder = Holder.of(checker.folder, game.events)
+    checker.check(holder.evidence("r0"), "Round r0")
+    checker.shows("Close the round It did not need a signature.")
+    checker.check(holder.evidence("r1"), "Round r1")
+    checker.shows("Close the round It carries no signatures that authorise it.")
 
 
 def test_evidence_that_ends_early_says_so_first(checker, holder):

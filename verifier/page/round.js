@@ -77,7 +77,9 @@ function deed({ type, player, amount, resolution, changes }, decimals) {
   });
 }
 
-function authority({ authority, officers, table_key }) {
+function authority({ type, code, authority, officers, table_key }) {
+  const neededNone = type === "round_closed" && code !== "not_authorised";
+  if (authority === "nobody" && neededNone) return say("neededNoSignature");
   const name = (key) => theirs(key.split("+", 2).join("+"));
   const keys = authority === "table" ? [table_key] : officers;
   return say(`by_${authority}`, { keys: joined(keys.map(name), say("comma")) });

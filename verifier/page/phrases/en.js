@@ -33,7 +33,8 @@ const ENGLISH = {
       "This is a private key, and it was not used. Whoever has it can sign in its owner’s name, so keep it secret, and tell its owner if it is not yours. Give the public key instead.",
     bad_key: "This is not a whole public key of a ledger. Copy it again.",
     bad_policy: "This policy has a mistake. Ask for it again.",
-    unknown: "This is not evidence, a key or a policy.",
+    unknown:
+      "This is not evidence, a key or a policy. Evidence is a JSON file, and not the report of the round. If it came in a ZIP file, unpack that first.",
     unreadable: "The file cannot be read. It may have been moved or changed, so choose it again.",
     not_evidence: "This is not a valid evidence file. Ask for the original.",
     broken: "This browser could not finish the check. Try a newer one, or a device with more memory.",
@@ -210,6 +211,7 @@ const ENGLISH = {
   by_officers: "Signed by the officers {keys}.",
   by_typed_names: "Not signed. The pit had no controls, so the names were only typed.",
   by_nobody: "It carries no signatures that authorise it.",
+  neededNoSignature: "It did not need a signature.",
   typed: "It names {requester} as requesting and {approver} as approving, with the reason “{reason}”.",
   codes: {
     not_authorised: "it lacked the signatures that the controls require",

@@ -32,7 +32,7 @@ const CHINESE = {
       "这是私钥，本页面没有使用它。持有私钥即可冒名签名，请务必保密；如果它不属于您，请通知其所有者。请改为提供公钥。",
     bad_key: "这不是完整的账本公钥，请重新复制。",
     bad_policy: "该策略有误，请重新索取。",
-    unknown: "这既不是证据，也不是公钥或策略。",
+    unknown: "这既不是证据，也不是公钥或策略。证据是一个 JSON 文件，而不是该局的报告。如果它在压缩包内，请先解压。",
     unreadable: "无法读取该文件。它可能已被移动或修改，请重新选择。",
     not_evidence: "这不是有效的证据文件，请索取原件。",
     broken: "此浏览器未能完成验证。请换用较新的浏览器或内存更大的设备。",
@@ -207,6 +207,7 @@ const CHINESE = {
   by_officers: "由授权人 {keys} 签名。",
   by_typed_names: "没有签名。桌区当时没有管控设置，姓名只是手工填写的。",
   by_nobody: "没有足以授权的签名。",
+  neededNoSignature: "此操作无需签名。",
   typed: "所填申请人为 {requester}，批准人为 {approver}，理由为“{reason}”。",
   codes: {
     not_authorised: "缺少管控设置要求的签名",

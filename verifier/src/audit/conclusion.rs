@@ -66,7 +66,8 @@ impl PitAuditor {
         let (pit, size) = (&self.name, self.tree.size());
         if checkpoints.is_empty() && !is_stray(pit) {
             return Err(Finding::incomplete(format!(
-                "No checkpoint that can be believed covers pit {pit}. Give one with --checkpoint."
+                "No checkpoint that can be believed covers pit {pit}. Give one with --checkpoint, \
+                 or audit only another pit with --pit."
             )));
         }
         let believed = checkpoints.iter().map(|&it| Ok((it, trust.believe(it)?)));

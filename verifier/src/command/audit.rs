@@ -13,7 +13,7 @@ const EXAMPLES: &str = "\
 Examples:
   roundproof-verify audit volumes --policy audit.policy
   roundproof export entries --ledger night.ledger | roundproof-verify audit -
-  roundproof-verify audit entries.jsonl --checkpoint pit-1.note --trust audit.pub
+  roundproof-verify audit entries.jsonl --pit pit-1 --checkpoint pit-1.note --trust audit.pub
 
 Without a checkpoint and its key, `verified` means only that the ledger agrees with itself.
 Old rounds wait in a temporary file, in the folder that TMPDIR names.";

@@ -1,7 +1,7 @@
 //! A verified round in the terminal.
 
 use super::output::grouped;
-use crate::evidence::outcome::{BestHand, Outcome, PlayerView, Signoff};
+use crate::evidence::outcome::{BestHand, Dealt, Outcome, PlayerView, Signoff};
 use crate::words::Word;
 
 pub fn lines(outcome: &Outcome) -> Vec<String> {
@@ -12,10 +12,9 @@ pub fn lines(outcome: &Outcome) -> Vec<String> {
         lines.push(format!("  opened at table {table}, {at}"));
     }
     for dealt in &view.cards {
-        let place = dealt.seat.map_or(dealt.to.to_owned(), |seat| format!("seat {seat}"));
         let hand = view.dealer_hand.as_ref().filter(|_| dealt.to == "dealer");
         let hand = hand.map_or_else(String::new, |hand| format!(", {}", best(hand)));
-        lines.push(format!("  {place:8}{}{hand}", dealt.cards.join(" ")));
+        lines.push(format!("  {:8}{}{hand}", place(dealt), dealt.cards.join(" ")));
     }
     for player in &view.players {
         lines.push(String::new());
@@ -74,17 +73,25 @@ fn player_lines(outcome: &Outcome, player: &PlayerView) -> Vec<String> {
     lines
 }
 
+fn place(dealt: &Dealt) -> String {
+    dealt.seat.map_or(dealt.to.to_owned(), |seat| format!("seat {seat}"))
+}
+
 fn signoff(outcome: &Outcome, signoff: &Signoff) -> String {
     let it = &signoff.signatures;
     let mut parts = vec![format!("Entry {}: {}", it.seq, it.kind.word())];
     parts.extend(signoff.player.as_ref().map(|names| names.join("/")));
     parts.extend(signoff.amount.as_ref().map(|(sum, code)| money(outcome, (*sum).into(), code)));
     parts.extend(signoff.resolution.map(|action| action.word().to_owned()));
+    parts.extend(
+        signoff.changes.iter().map(|it| format!("{} to {}", place(it), it.cards.join(" "))),
+    );
     parts.push(it.code.map_or("accepted".to_owned(), |code| format!("REFUSED ({})", code.word())));
     let keys = it.table_key.iter().chain(&it.officers);
     let names: Vec<&str> = keys.filter_map(|key| key.split('+').next()).collect();
     parts.push(match names.is_empty() {
-        true => "not signed".to_owned(),
+        true if it.controls.is_none() => "not signed".to_owned(),
+        true => "with no signature that counts".to_owned(),
         false => format!("signed by {}", names.join(" and ")),
     });
     parts.extend(signoff.reason.as_ref().map(|reason| format!("with the reason {reason:?}")));

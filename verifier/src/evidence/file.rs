@@ -4,6 +4,7 @@ use std::fmt;
 use std::marker::PhantomData;
 
 use arrayvec::ArrayVec;
+use memchr::memmem;
 use serde::de::value::MapAccessDeserializer;
 use serde::de::{DeserializeOwned, IgnoredAny, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize};
@@ -11,6 +12,7 @@ use serde_json::value::RawValue;
 
 use super::{Fault, Stop};
 use crate::encoding::transcode;
+use crate::entries;
 use crate::findings::Finding;
 use crate::proofs::from_base64;
 use crate::records::PlayerId;
@@ -89,7 +91,12 @@ pub enum Unread {
 impl From<serde_json::Error> for Unread {
     fn from(error: serde_json::Error) -> Self {
         // It may quote a string of any length.
-        Self::Invalid(error.to_string().chars().take(200).collect())
+        let cause: String = error.to_string().chars().take(200).collect();
+        Self::Invalid(if error.is_data() {
+            cause
+        } else {
+            format!("it is not valid JSON: {cause}")
+        })
     }
 }
 
@@ -101,6 +108,9 @@ impl Evidence {
     pub fn read(file: Vec<u8>) -> Result<Self, Unread> {
         require(file.len() <= LARGEST_EVIDENCE, "it is over 512 MiB")?;
         let file = transcode(file);
+        if let Some(other) = mistaken_for_evidence(file.trim_ascii_start()) {
+            return Err(Unread::Invalid(other.to_owned()));
+        }
         require(str::from_utf8(&file).is_ok(), "it is not Unicode text")?;
         check_version(&file)?;
         let Object(evidence) = serde_json::from_slice::<Object<Self>>(&file)?;
@@ -115,6 +125,20 @@ impl Evidence {
     }
 }
 
+fn mistaken_for_evidence(file: &[u8]) -> Option<&'static str> {
+    Some(match file {
+        [] => "it is empty",
+        [b'<', ..] => "it is a web page, such as a report. Ask for the JSON file behind it",
+        [0x1f, 0x8b, ..] | [b'P', b'K', 3, 4, ..] => "it is compressed. Unpack it first",
+        _ if file.starts_with(entries::START)
+            && memmem::find(file, FORMAT.as_bytes()).is_none() =>
+        {
+            "it is an export of a ledger. Check it with `roundproof-verify audit`"
+        }
+        _ => return None,
+    })
+}
+
 /// Tells a file that is cut short, or is newer, from one that is no evidence.
 fn check_version(file: &[u8]) -> Result<(), Unread> {
     #[derive(Deserialize)]
@@ -125,7 +149,7 @@ fn check_version(file: &[u8]) -> Result<(), Unread> {
 
     let stop = |fault: Fault, problem: &str| Unread::Stop(fault.stop(Finding::incomplete(problem)));
     let head = match serde_json::from_slice::<Object<Head>>(file) {
-        Err(error) if error.is_eof() && memchr::memmem::find(file, FORMAT.as_bytes()).is_some() => {
+        Err(error) if error.is_eof() && memmem::find(file, FORMAT.as_bytes()).is_some() => {
             return Err(stop(Fault::Cut, "The file is cut short. Copy it again."));
         }
         head => head?.0,

@@ -48,7 +48,9 @@ impl Fault {
         match self {
             Self::Failure(failure) => failure,
             Self::Bad | Self::Cut { is_of_entry: false } if records == 0 => Error::BadInput(format!(
-                "{source} is not an export of a ledger. Make one with `roundproof export entries`."
+                "{source} is not an export of a ledger. Make one with `roundproof export entries`. \
+                 It may be gzipped, but not packed in any other way. For one round's evidence, use \
+                 `roundproof-verify evidence`."
             ))
             .into(),
             Self::Bad => Finding::tampered(format!(
