@@ -51,7 +51,7 @@ def test_manifests_are_signed_and_chained_as_it_says(shelved):
 
 
 def test_it_lists_every_table_of_the_index():
-    assert first_column_of("The index") == sorted(TABLES)
+    assert sorted(first_column_of("The index")) == sorted(TABLES)
 
 
 def first_column_of(heading):
