@@ -1,5 +1,6 @@
 import argparse
 import tempfile
+import traceback
 from pathlib import Path
 
 from benchmarks import (
@@ -24,6 +25,8 @@ from benchmarks import (
     volumes_worker,
 )
 from benchmarks.data import Data
+from benchmarks.measuring import compile_sources
+from tests.support.real_parts import ROOT
 
 BENCHMARKS = {
     each.__name__: each
@@ -69,9 +72,17 @@ arguments = parser.parse_args()
 if unknown := set(arguments.names) - set(BENCHMARKS):
     parser.error(f"no such benchmark: {', '.join(unknown)}")
 
+compile_sources(*ROOT.glob("*/roundproof*"))
+failed = []
 with tempfile.TemporaryDirectory(prefix="roundproof-bench-") as folder:
     data = Data(Path(folder), arguments.times, arguments.scale)
     with data.stack:
         for name in arguments.names or BENCHMARKS:
             print(f"{name}: {BENCHMARKS[name].__doc__}", flush=True)
-            BENCHMARKS[name](data)
+            try:
+                BENCHMARKS[name](data)
+            except (Exception, SystemExit):  # A run is long, and the others are still wanted.
+                traceback.print_exc()
+                failed.append(name)
+if failed:
+    raise SystemExit(f"These benchmarks failed: {', '.join(failed)}")

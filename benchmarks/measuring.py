@@ -16,6 +16,7 @@ from roundproof_sandbox.processes import spawn, stop
 
 TURN_SECONDS = 0.25
 ROUNDPROOF = [sys.executable, "-m", "roundproof_cli"]
+_LAUNCHER = [sys.executable, "-I", "-S", str(Path(__file__).with_name("launcher.py"))]
 Result = TypeVar("Result")
 
 
@@ -27,14 +28,16 @@ class Cost(NamedTuple):
 
 
 def cost_of(*command: object) -> Cost:
-    started = time.perf_counter()
-    quiet = subprocess.DEVNULL
-    with subprocess.Popen(list(map(str, command)), stdout=quiet, stderr=quiet) as process:
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise SystemExit(f"This failed: {' '.join(map(str, command))}")
-    wall = time.perf_counter() - started
-    return Cost(wall, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
+    words = list(map(str, command))
+    launched = subprocess.run([*_LAUNCHER, *words], stdout=subprocess.PIPE, check=False)
+    if launched.returncode:
+        raise SystemExit(f"This failed: {' '.join(words)}")
+    return Cost(*map(float, launched.stdout.split()))
+
+
+def compile_sources(*folders: Path) -> None:
+    """An installed package has its bytecode, so no program is charged for compiling."""
+    cost_of(sys.executable, "-m", "compileall", *folders)
 
 
 def cpu_so_far(pid: int) -> float:

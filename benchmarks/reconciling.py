@@ -5,7 +5,7 @@ from pathlib import Path
 
 from benchmarks.data import Data
 from benchmarks.measuring import ROUNDPROOF, Contender, cost_of, report, report_ratio, side_by_side
-from benchmarks.releases import command_of_release_1
+from benchmarks.releases import command_at
 from roundproof_ledger.codec import encode
 from roundproof_ledger.sources import FileSource
 from roundproof_sandbox.simulator.casino import Plan, simulate
@@ -26,7 +26,7 @@ def reconcile(data: Data) -> None:
     cost = cost_of(*ROUNDPROOF, *arguments)
     report(f"reconcile: CPU-seconds for {rows:,} rows", [cost.cpu], ".1f")
     report("reconcile: peak MB", [cost.megabytes], ".0f")
-    both = [Contender([*each, *arguments]) for each in (ROUNDPROOF, command_of_release_1(data))]
+    both = [Contender([*each, *arguments]) for each in (ROUNDPROOF, command_at(data))]
     runs = [side_by_side(both) for _ in range(data.times)]
     report_ratio("CPU time to release 1's", *zip(*runs, strict=True))
 

@@ -2,13 +2,19 @@
 
 import os
 import shutil
-import sys
+from collections.abc import Sequence
 
 from benchmarks.cluster import PARTITIONS, Topics
 from benchmarks.data import Data
-from benchmarks.measuring import ROUNDPROOF, Contender, cost_of, report, report_ratio, side_by_side
-from tests.support.real_parts import ROOT
-from tests.support.release_1 import COMMIT, unpacked
+from benchmarks.measuring import (
+    ROUNDPROOF,
+    Contender,
+    compile_sources,
+    report,
+    report_ratio,
+    side_by_side,
+)
+from tests.support.release_1 import COMMIT, FOLDERS, unpacked
 
 JOBS = "settle", "audit", "worker", "rebuild"
 
@@ -16,7 +22,7 @@ JOBS = "settle", "audit", "worker", "rebuild"
 def release_1(data: Data) -> None:
     """`settle`, `audit`, the worker and its rebuild, beside release 1's on the same events."""
     count = data.scaled(200_000)
-    programs = ROUNDPROOF, command_of_release_1(data)
+    programs = ROUNDPROOF, command_at(data)
     runs = [
         _on_files(data, count, programs) + _on_kafka(data, count, programs)
         for _ in range(data.times)
@@ -65,11 +71,11 @@ def _has_recovered(log: str) -> bool:
     return log.count("is settling") >= PARTITIONS
 
 
-def command_of_release_1(data: Data) -> list[str]:
-    folder = data.folder / "release-1"
-    environment = unpacked(folder)
+def command_at(data: Data, commit: str = COMMIT, folders: Sequence[str] = FOLDERS) -> list[str]:
+    """`roundproof` as it was then, by default in release 1."""
+    folder = data.folder / commit
+    environment = unpacked(folder, commit, folders)
     if environment is None:
-        raise SystemExit(f"Commit {COMMIT} is not here: clone the repository with its history.")
-    # Both get bytecode first, so that neither is charged for compiling its source.
-    cost_of(sys.executable, "-m", "compileall", folder, *ROOT.glob("*/roundproof*"))
+        raise SystemExit(f"Commit {commit} is not here: clone the repository with its history.")
+    compile_sources(folder)
     return ["env", f"PYTHONPATH={environment['PYTHONPATH']}", *ROUNDPROOF]

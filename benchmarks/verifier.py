@@ -53,7 +53,7 @@ def _across_pits(data: Data, kind: str, source: Path) -> None:
 
 
 def _peak_megabytes(export: Path) -> float:
-    """Read while it waits for more input, since `ru_maxrss` would count this process too."""
+    """Read while it waits for more input, since `ru_maxrss` would count the launcher too."""
     pipe, quiet = subprocess.PIPE, subprocess.DEVNULL
     with subprocess.Popen([*AUDIT, "-"], stdin=pipe, stdout=quiet) as process:
         subprocess.run(["cat", export], stdout=process.stdin, check=True)

@@ -2,7 +2,6 @@
 
 import shutil
 import subprocess
-import sys
 import time
 from functools import partial
 from pathlib import Path
@@ -18,9 +17,9 @@ from benchmarks.measuring import (
     report_ratio,
     side_by_side,
 )
+from benchmarks.releases import command_at
 from roundproof_ledger.store.store import Store
-from tests.support.real_parts import ROOT
-from tests.support.release_1 import FOLDERS, unpacked
+from tests.support.release_1 import FOLDERS
 from tests.support.thin_workers import bytes_in, unsealed_in
 
 BEFORE_VOLUMES = "6162643"
@@ -89,7 +88,8 @@ def _seconds_to_start(topics: Topics) -> float:
 def thin_worker_speed(data: Data) -> None:
     """The worker beside the one before volumes. With them, it lets go of as much as it settles."""
     count = data.scaled(200_000)
-    events, earlier = data.events(2 * count, pits=8).read_bytes().splitlines(), _earlier(data)
+    events = data.events(2 * count, pits=8).read_bytes().splitlines()
+    earlier = command_at(data, BEFORE_VOLUMES, (*FOLDERS, "analysis", "client", "sandbox"))
     runs = [_seconds_for_the_second_half(data, events, earlier) for _ in range(data.times)]
     before, plain, thin = zip(*runs, strict=True)
     for whose, seconds in (("before volumes", before), ("now", plain), ("with --volumes", thin)):
@@ -138,12 +138,3 @@ def _trusting(topics: Topics) -> list[str]:
 def _seal(topics: Topics) -> None:
     files = "--ledger", topics.folder / "archive.ledger", "--key", topics.folder / "audit.key"
     cost_of(*ROUNDPROOF, "archive", *topics.source, *files, "--volumes", topics.folder / "volumes")
-
-
-def _earlier(data: Data) -> list[str]:
-    folder = data.folder / "before-volumes"
-    environment = unpacked(folder, BEFORE_VOLUMES, (*FOLDERS, "analysis", "client", "sandbox"))
-    if environment is None:
-        raise SystemExit(f"Commit {BEFORE_VOLUMES} is not here: clone with the history.")
-    cost_of(sys.executable, "-m", "compileall", folder, *ROOT.glob("*/roundproof*"))
-    return ["env", f"PYTHONPATH={environment['PYTHONPATH']}", *ROUNDPROOF]
