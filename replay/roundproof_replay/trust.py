@@ -1,10 +1,11 @@
 """Checkpoints that the reader brings, and the keys and witnesses by which the reader believes."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import chain
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import NamedTuple, Self, TypeVar
 
 from roundproof_ledger.proofs.checkpoints import Checkpoint
 from roundproof_ledger.proofs.keys import all_verifiers
@@ -14,6 +15,8 @@ from roundproof_ledger.proofs.witnesses import Cosignature
 from roundproof_ledger.store.store import Store
 from roundproof_schemas.errors import BadInput, Unfinished
 from roundproof_schemas.signed.keys import Verifier
+
+Accepted = TypeVar("Accepted")
 
 
 class NotWitnessed(Unfinished):
@@ -75,7 +78,7 @@ class Trust:
     def signed_for(self, store: Store, pit: str) -> list[Signed]:
         """Smallest first, and at least one."""
         if self.policy and not any(each.pit == pit for each in self.checkpoints):
-            return [self.believe(witnessed_in(store, pit, self.policy, self.keys))]
+            return [_newest_witnessed(store, pit, self.believe)]
         given = self.checkpoints or filter(None, [Checkpoint.latest(store, pit)])
         signed = [self.believe(checkpoint) for checkpoint in given if checkpoint.pit == pit]
         if not signed:
@@ -88,31 +91,31 @@ class Trust:
 
 def newest_checkpoint(store: Store, pit: str, policy: Policy | None) -> Checkpoint | None:
     """The one to prove rounds by. Under a policy it has its quorum, or `NotWitnessed` is raised."""
-    return witnessed_in(store, pit, policy) if policy else Checkpoint.latest(store, pit)
+    if policy:
+        return _newest_witnessed(store, pit, partial(check_witnessed, policy=policy))
+    return Checkpoint.latest(store, pit)
 
 
-def witnessed_in(
-    store: Store, pit: str, policy: Policy, keys: Sequence[Verifier] = ()
-) -> Checkpoint:
-    """The newest that the ledger holds and the policy accepts."""
+def check_witnessed(checkpoint: Checkpoint, policy: Policy) -> Checkpoint:
+    """For a reader with no key of its own: if the policy lists no log, only cosignatures count."""
+    if keys := _pinned_keys(policy, checkpoint):
+        trusted_signer(checkpoint.note, keys)
+    _quorum_on(checkpoint, policy)
+    return checkpoint
+
+
+def _newest_witnessed(store: Store, pit: str, accept: Callable[[Checkpoint], Accepted]) -> Accepted:
+    """Of those that the ledger holds. `accept` raises `Unfinished` to pass one over."""
     latest, lack = Checkpoint.latest(store, pit), None
     for checkpoint in chain(filter(None, [latest]), Checkpoint.cosigned(store, pit)):
         try:
             if checkpoint.pit == pit:
-                check_witnessed(checkpoint, policy, keys)
-                return checkpoint
+                return accept(checkpoint)
         except Unfinished as error:
             if lack is None or checkpoint is not latest:  # A cosigned one comes nearer.
                 lack = error
     cause = f" {lack}" if lack else " The ledger holds none at all."
     raise NotWitnessed(f"No checkpoint of pit {pit} meets the policy.{cause}")
-
-
-def check_witnessed(checkpoint: Checkpoint, policy: Policy, keys: Sequence[Verifier] = ()) -> None:
-    """If the policy lists no log and there are no `keys`, only its cosignatures are checked."""
-    if signers := _pinned_keys(policy, checkpoint) or keys:
-        trusted_signer(checkpoint.note, signers)
-    _quorum_on(checkpoint, policy)
 
 
 def _pinned_keys(policy: Policy, checkpoint: Checkpoint) -> list[Verifier]:
