@@ -86,7 +86,6 @@ def archive(
     with logged(as_json=json_logs, verbose=verbose), ExitStack() as stack:
         signer = load_key(key, origin) if key else None
         witnessing = Witnessing(Policy.load(policy), signer) if policy and signer else None
-        cosigned = witnessing.gathered.worth_keeping if witnessing else None
         keys = all_verifiers(trust)
         sealer = None
         if signer and volumes is not None:
@@ -106,7 +105,7 @@ def archive(
             every=every,
             following=heartbeat,
             progress=advance,
-            plan=VolumePlan(sealer, volume_seconds, keys, cosigned) if sealer else None,
+            plan=VolumePlan(sealer, volume_seconds, keys) if sealer else None,
             witnessing=witnessing,
         )
         show(f"New entries, audited{' and signed' * bool(key)}: {new.entries:,}.")

@@ -63,7 +63,7 @@ def run_archiver(
     if following:
         announce("archiver")
     (topic,) = find_topics(cluster, cluster.ledger)
-    opened = partial(_opened, cluster, topic, ledger, signer, plan, progress)
+    opened = partial(_opened, cluster, topic, ledger, signer, plan, witnessing, progress)
 
     def run() -> Archived:
         with opened({}) as (archive, reader, shelving), ExitStack() as stack:
@@ -134,6 +134,7 @@ def _opened(
     ledger: Path,
     signer: Signer | None,
     plan: VolumePlan | None,
+    witnessing: Witnessing | None,
     progress: Progress,
     stops: Mapping[int, int],
 ) -> Iterator[_Opened]:
@@ -152,7 +153,7 @@ def _opened(
         shelving = None
         if plan:
             archive.commit()
-            shelving = stack.enter_context(Shelving(plan, ledger, store, topic))
+            shelving = stack.enter_context(Shelving(plan, ledger, store, topic, witnessing))
             archive.after_commit.append(shelving.after_commit)
         starts = {number: each.start for number, each in enumerate(archive.followers)}
         with TopicReader(cluster, topic, starts) as reader:

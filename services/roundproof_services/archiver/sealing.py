@@ -15,13 +15,12 @@ from roundproof_ledger.volumes.pit_volumes import PitVolumes
 from roundproof_ledger.volumes.sealing import OpenLedger, Sealer
 from roundproof_ledger.volumes.watermarks import write_watermark
 from roundproof_schemas.errors import RoundproofError
+from roundproof_services.witnessing.witnessing import Witnessing
 
 MOMENTS_KEPT = 64
 
 Audited = Callable[[Store, str], Checkpoint]
 """A checkpoint of all that a pit has, which is known to have been audited."""
-Cosigned = Callable[[str, int], list[Checkpoint]]
-"""A pit's cosigned checkpoints that cover no more than so many entries, smallest first."""
 
 
 class TopicLayout(NamedTuple):
@@ -44,7 +43,7 @@ class Sealing:
         audited: Audited,
         topic: TopicLayout | None,
         sealed: dict[str, Bookmark],
-        cosigned: Cosigned | None = None,
+        witnessing: Witnessing | None,
     ) -> None:
         """`sealed` is where each pit's volumes are known to have got to."""
         self.topic = topic
@@ -55,7 +54,7 @@ class Sealing:
         self._unsealed_since: dict[str, float] = {}
         self._moments: dict[int, list[_Moment]] = defaultdict(list)
         self._marked: dict[int, Position] = {}
-        self._cosigned = cosigned
+        self._witnessing = witnessing
         self._written: dict[str, list[Checkpoint]] = {}
 
     def seal_what_is_due(self, after_seconds: float) -> Iterator[PitVolumes]:
@@ -86,8 +85,10 @@ class Sealing:
             raise trouble
 
     def write_cosigned(self) -> None:
+        if not self._witnessing:
+            return
         for pit in self._bookmarks:
-            checkpoints = self._cosigned(pit, self._last_sealed(pit)) if self._cosigned else []
+            checkpoints = self._witnessing.gathered.worth_keeping(pit, self._last_sealed(pit))
             if checkpoints and checkpoints != self._written.get(pit):
                 write_cosigned(self._sealer.volumes, pit, checkpoints)
                 self._written[pit] = checkpoints

@@ -21,7 +21,8 @@ from roundproof_ledger.volumes.trusted import TrustedVolumes
 from roundproof_schemas.errors import BadInput, RoundproofError, Tampered
 from roundproof_schemas.signed.keys import Verifier
 from roundproof_services.alarms import raise_alarm
-from roundproof_services.archiver.sealing import Cosigned, Sealing, TopicLayout
+from roundproof_services.archiver.sealing import Sealing, TopicLayout
+from roundproof_services.witnessing.witnessing import Witnessing
 
 LOOK_SECONDS = 0.5
 RETRY_SECONDS = 3
@@ -35,7 +36,6 @@ class VolumePlan(NamedTuple):
     """No entry waits longer for its volume."""
     other_keys: Collection[Verifier] = ()
     """Of archivers whose volumes this one may start from."""
-    cosigned: Cosigned | None = None
 
     @property
     def trusted(self) -> TrustedVolumes:
@@ -45,7 +45,14 @@ class VolumePlan(NamedTuple):
 class Shelving:
     """Enter it once the archive's checkpoints are signed with the sealer's key."""
 
-    def __init__(self, plan: VolumePlan, path: Path, store: Store, topic: Topic) -> None:
+    def __init__(
+        self,
+        plan: VolumePlan,
+        path: Path,
+        store: Store,
+        topic: Topic,
+        witnessing: Witnessing | None,
+    ) -> None:
         self._plan, self._path, self._store = plan, path, store
         self._volumes = plan.sealer.volumes
         older = list(filter(None, map(store.volumes_of, store.pits())))
@@ -53,7 +60,7 @@ class Shelving:
         self._layout = TopicLayout(topic.id, topic.partitions)
         layout = None if store.rejoined_topic else self._layout
         self._sealing = Sealing(
-            plan.sealer, self._reading, self._audited, layout, sealed, plan.cosigned
+            plan.sealer, self._reading, self._audited, layout, sealed, witnessing
         )
         self._handovers: deque[Handover] = deque()
         self._ending = threading.Event()

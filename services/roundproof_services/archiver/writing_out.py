@@ -30,11 +30,10 @@ def write_out(
 
     def seal(store: Store, _: Audit) -> None:
         nonlocal count
-        cosigned = witnessing.gathered.worth_keeping if witnessing else None
         try:
             sealer.volumes.location.prepare()
             sealing = Sealing(
-                sealer, lambda: nullcontext(store), audited, _topic_of(store), {}, cosigned
+                sealer, lambda: nullcontext(store), audited, _topic_of(store), {}, witnessing
             )
             count = sum(1 for _ in sealing.seal_what_is_due(after_seconds=0))
             if witnessing:  # Only now is it known that the location holds no other history.
