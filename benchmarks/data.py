@@ -1,6 +1,7 @@
 """The events and ledgers that benchmarks share, made once in a run."""
 
-from contextlib import ExitStack
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
@@ -11,6 +12,16 @@ from roundproof_sandbox.simulator.casino import Plan, simulate
 from roundproof_sandbox.simulator.table import Mishaps
 
 MISHAPS = Mishaps(0.002, 0.005, 0.005)
+
+
+@contextmanager
+def removed_on_failure(path: Path) -> Iterator[None]:
+    """Otherwise the next benchmark would take part of a file for all of it."""
+    try:
+        yield
+    except BaseException:
+        path.unlink(missing_ok=True)
+        raise
 
 
 class Data:
@@ -33,7 +44,7 @@ class Data:
         path = self.folder / f"{count}-in-{pits}.jsonl"
         if not path.exists():
             plan = Plan(rounds=None, pits=pits, tables=6, mishaps=MISHAPS)
-            with path.open("wb") as file:
+            with removed_on_failure(path), path.open("wb") as file:
                 file.writelines(event + b"\n" for event in islice(simulate(plan), count))
         return path
 
@@ -41,5 +52,6 @@ class Data:
         events = self.events(count, pits)
         path = events.with_suffix(".ledger")
         if not path.exists():
-            self.settle_costs[path] = cost_of(*ROUNDPROOF, "settle", events, "--ledger", path)
+            with removed_on_failure(path):
+                self.settle_costs[path] = cost_of(*ROUNDPROOF, "settle", events, "--ledger", path)
         return path

@@ -29,9 +29,10 @@ class Cost(NamedTuple):
 
 def cost_of(*command: object) -> Cost:
     words = list(map(str, command))
-    launched = subprocess.run([*_LAUNCHER, *words], stdout=subprocess.PIPE, check=False)
+    launched = subprocess.run([*_LAUNCHER, *words], capture_output=True, check=False)
     if launched.returncode:
-        raise SystemExit(f"This failed: {' '.join(words)}")
+        cause = launched.stderr[-2000:].decode(errors="replace")
+        raise SystemExit(f"This failed: {' '.join(words)}\n{cause}")
     return Cost(*map(float, launched.stdout.split()))
 
 

@@ -6,7 +6,7 @@ import subprocess
 from pathlib import Path
 
 from benchmarks.cluster import peer
-from benchmarks.data import Data
+from benchmarks.data import Data, removed_on_failure
 from benchmarks.measuring import ROUNDPROOF, cost_of, in_turns, peak_megabytes, report, report_ratio
 from tests.support.real_parts import ROOT
 
@@ -80,7 +80,7 @@ def _export(data: Data, count: int, pits: int = 1) -> Path:
     ledger = data.ledger(count, pits)
     path = ledger.with_suffix(".export")
     if not path.exists():
-        with path.open("wb") as file:
+        with removed_on_failure(path), path.open("wb") as file:
             command = [*ROUNDPROOF, "export", "entries", "--ledger", str(ledger)]
             subprocess.run(command, stdout=file, stderr=subprocess.DEVNULL, check=True)
     return path

@@ -50,7 +50,7 @@ def one_day(data: Data) -> None:
         for command in "performance", "jackpot", "open-rounds", "reconcile":
             turns = (partial(each.cpu, command, place) for each in histories)
             short, long = in_turns(data.times, *turns)
-            report(f"{command} from {place}: CPU-seconds", short)
+            report(f"{command} from {place}: CPU-seconds, after {DAYS[-1]} days", long)
             report_ratio("at ten times the history", long, short)
 
 
