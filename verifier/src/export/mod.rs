@@ -10,6 +10,7 @@ mod lane_thread;
 mod lanes;
 mod reader;
 mod records;
+mod remarks;
 mod respelling;
 mod routing;
 mod source;
@@ -30,6 +31,8 @@ use records::Records;
 enum Fault {
     /// Something that is no entry.
     Bad,
+    /// A remark that one of Kafka's tools printed among the records.
+    Remark,
     Cut {
         is_of_entry: bool,
     },
@@ -43,6 +46,10 @@ impl<T: Into<Failure>> From<T> for Fault {
 }
 
 impl Fault {
+    fn of_no_entry(text: &[u8]) -> Self {
+        if remarks::end_first_line(text) { Self::Remark } else { Self::Bad }
+    }
+
     /// `records` is the number of records before the fault, all of which were entries.
     fn failure(self, source: &str, records: u64) -> Failure {
         match self {
@@ -51,6 +58,12 @@ impl Fault {
                 "{source} is not an export of a ledger. Make one with `roundproof export entries`. \
                  It may be gzipped, but not packed in any other way. For one round's evidence, use \
                  `roundproof-verify evidence`."
+            ))
+            .into(),
+            Self::Remark => Error::BadInput(format!(
+                "{source} is not an export, since it holds a remark of kcat or Kafka's console \
+                 consumer. Save the topic again without the tool's standard error, or make an \
+                 export of this file with `roundproof export entries --ledger FILE`."
             ))
             .into(),
             Self::Bad => Finding::tampered(format!(

@@ -89,7 +89,7 @@ impl<'a> Reader<'a> {
         let (record, mut json) = (restored.as_deref().unwrap_or(record), String::new());
         let entry = match entries::read(record, &mut json) {
             Shape::WellShaped(entry) => entry,
-            Shape::NoEntry => return Err(Fault::Bad),
+            Shape::NoEntry => return Err(Fault::of_no_entry(record)),
             Shape::Newer(finding) => return Err(finding.into()),
             Shape::Misshapen(claim) => {
                 let own = claim.secret.map(Salter::new);

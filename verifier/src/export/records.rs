@@ -173,7 +173,7 @@ impl<'a> Records<'a> {
         let (mut length, mut depth, mut in_string, mut is_escaped) = (0, 0_usize, false, false);
         while length == 0 || depth > 0 {
             if length == LONGEST {
-                return Err(Fault::Bad);
+                return Err(Fault::of_no_entry(self.unread()));
             }
             if length == self.unread.len() && !self.fill()? {
                 return Err(unmatched(self.unread()));
@@ -196,13 +196,19 @@ impl<'a> Records<'a> {
     }
 
     fn other_text(&mut self) -> Result<Fault, Fault> {
-        while memchr2(b'\r', b'\n', self.unread()).is_none() {
-            self.unread.start = self.unread.end;
+        let mut searched = 0;
+        loop {
+            if memchr2(b'\r', b'\n', &self.unread()[searched..]).is_some() {
+                return Ok(Fault::of_no_entry(self.unread()));
+            }
+            if self.unread.len() > LONGEST {
+                self.unread.start = self.unread.end;
+            }
+            searched = self.unread.len();
             if !self.fill()? {
                 return Ok(Fault::Cut { is_of_entry: false });
             }
         }
-        Ok(Fault::Bad)
     }
 }
 
@@ -212,6 +218,6 @@ fn unmatched(rest: &[u8]) -> Fault {
     if ends_too_soon || !rest.contains(&b'\n') {
         Fault::Cut { is_of_entry: rest.starts_with(START) }
     } else {
-        Fault::Bad
+        Fault::of_no_entry(rest)
     }
 }
