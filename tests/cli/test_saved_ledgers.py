@@ -166,3 +166,17 @@ def test_what_java_and_the_terminal_add_is_no_tampering(entries, saved, remark):
     footer = b"Processed a total of %d messages" % len(entries)
     for lines, verdict in (entries, "verified"), (edited(entries), "tampered"):
         assert audit(saved(b"\n".join([remark, *lines, remark, footer])))[0] == verdict
+
+
+@pytest.mark.parametrize(
+    "notice",
+    [
+        b"%4|1772395200.123|CONFWARN|rdkafka#consumer-1| [thrd:app]: acks is a producer property",
+        b"%6|1772395200.123|FAIL|rdkafka#consumer-1| [thrd:kafka:9092/1]: Disconnected",
+    ],
+)
+def test_a_notice_of_the_client_inside_kcat_is_no_tampering(entries, saved, notice):
+    for lines, verdict in (entries, "verified"), (edited(entries), "tampered"):
+        text = b"\n".join([*lines, b""])
+        for at in 0, len(lines[0]) + 50, len(text):
+            assert audit(saved(text[:at] + notice + b"\n" + text[at:]))[0] == verdict

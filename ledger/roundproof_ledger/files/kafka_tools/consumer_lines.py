@@ -13,8 +13,10 @@ CONSUMER = "a consumer"
 NO_VALUE = "it has no value: it is a tombstone, or the tool could not show it"
 
 _KCAT_REMARK = (
-    rb"% (?:Reached (?:end of|stop timestamp for) topic |Group [^\s\"]+ rebalanced"
-    rb'|Waiting for group rebalance|Auto-selecting Consumer mode)[^"{}\r\n]*+'
+    rb"%(?: Reached (?:end of|stop timestamp for) topic | Group [^\s\"]+ rebalanced"
+    rb"| Waiting for group rebalance| Auto-selecting Consumer mode"
+    # The log of librdkafka, kcat's client, from warnings down. Levels 0 to 3 are failures.
+    rb'|[4-7]\|\d{1,19}\.\d{3}\|)[^"{}\r\n]*+'
 )
 KCAT_REMARK = re.compile(_KCAT_REMARK + rb"\r?\n")
 """kcat buffers records but not remarks, so with `2>&1` a remark lands in the middle of a record.
