@@ -12,7 +12,11 @@ END_OF_TOPIC = b"% Reached end of topic roundproof.ledger [3] at offset 20: exit
 REMARKS = [
     END_OF_TOPIC,
     b"% Group audit rebalanced (memberid rdkafka-1): revoked: roundproof.ledger [0]",
-    b"% ERROR: Failed to query metadata for topic roundproof.ledger: Local: Timed out",
+    b"% Waiting for group rebalance",
+    b'% ERROR: Failed to resolve "kafka:9092"',
+    b"%3|1772395200.123|FAIL|rdkafka#consumer-1| [thrd:kafka:9092/1]: Disconnected",
+    b"org.apache.kafka.common.errors.TimeoutException",
+    b"SLF4J: Class path contains multiple SLF4J bindings.",
     b"^CProcessed a total of 1 messages",
     b"[2026-03-01 20:00:00,000] ERROR Error processing message, terminating consumer process: ",
     b"[2026-03-01 20:00:00,000] WARN [Consumer clientId=console-consumer] Node 1 disconnected.",
@@ -43,9 +47,16 @@ def test_a_remark_at_any_place_in_an_entry(lines):
 
 
 def test_a_remark_that_leaves_a_string_open_in_a_long_file(lines):
-    at = lines[1].index(b'\\"') + 1
-    interrupted = lines[1][:at] + END_OF_TOPIC + b"\n" + lines[1][at:]
-    assert_refused(joined([lines[0], interrupted]) + b"\n" * 2**22)
+    assert_refused(joined(lines[:1]) + lines[1][:16] + END_OF_TOPIC + b"\n" * 2**22)
+
+
+@pytest.mark.parametrize(
+    ("length", "end", "verdict"),
+    [(2**20, b"", "incomplete"), (2**20, b"\n", "tampered"), (2**22, b"", "tampered")],
+)
+def test_a_long_line_that_is_no_remark(length, end, verdict, lines):
+    ran = run_both("audit", "-", stdin=joined(lines) + b"x" * length + end)
+    assert ran.json["verdict"] == verdict
 
 
 def test_the_export_that_it_asks_for_verifies(lines):

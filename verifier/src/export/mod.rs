@@ -62,8 +62,8 @@ impl Fault {
             .into(),
             Self::Remark => Error::BadInput(format!(
                 "{source} is not an export, since it holds a remark of kcat or Kafka's console \
-                 consumer. Save the topic again without the tool's standard error, or make an \
-                 export of this file with `roundproof export entries --ledger FILE`."
+                 consumer. Save the topic again without the tool's standard error. Unless the \
+                 tool failed, `roundproof export entries --ledger FILE` also makes an export."
             ))
             .into(),
             Self::Bad => Finding::tampered(format!(

@@ -196,19 +196,15 @@ impl<'a> Records<'a> {
     }
 
     fn other_text(&mut self) -> Result<Fault, Fault> {
+        let has_line_end = |text: &[u8]| memchr2(b'\r', b'\n', text).is_some();
         let mut searched = 0;
-        loop {
-            if memchr2(b'\r', b'\n', &self.unread()[searched..]).is_some() {
-                return Ok(Fault::of_no_entry(self.unread()));
-            }
-            if self.unread.len() > LONGEST {
-                self.unread.start = self.unread.end;
-            }
+        while self.unread.len() <= LONGEST && !has_line_end(&self.unread()[searched..]) {
             searched = self.unread.len();
             if !self.fill()? {
                 return Ok(Fault::Cut { is_of_entry: false });
             }
         }
+        Ok(Fault::of_no_entry(self.unread()))
     }
 }
 

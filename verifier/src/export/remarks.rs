@@ -2,18 +2,27 @@
 
 use memchr::{memchr2, memmem, memrchr};
 
-const PHRASES: [&str; 6] = [
+const PHRASES: [&str; 14] = [
     "% Reached ",
     "% Group ",
+    "% Waiting for group ",
+    "% Auto-selecting ",
     "% ERROR",
+    "% FATAL",
+    "|rdkafka#consumer-",
     "Processed a total of ",
     "terminating consumer process",
     "[Consumer clientId=",
+    "org.apache.kafka.",
+    " is deprecated ",
+    "SLF4J",
+    "log4j:WARN ",
 ];
 
-/// The same words in an entry's string are no remark, since a quote follows them.
+/// In a record, the same words are no remark if a quote follows them, for they are in a string.
 pub fn end_first_line(text: &[u8]) -> bool {
     let line = &text[..memchr2(b'\r', b'\n', text).unwrap_or(0)];
-    let unquoted = &line[memrchr(b'"', line).unwrap_or(0)..];
-    PHRASES.iter().any(|phrase| memmem::find(unquoted, phrase.as_bytes()).is_some())
+    let last_quote = memrchr(b'"', line).filter(|_| line.starts_with(b"{"));
+    let rest = &line[last_quote.unwrap_or(0)..];
+    PHRASES.iter().any(|phrase| memmem::find(rest, phrase.as_bytes()).is_some())
 }
