@@ -8,15 +8,10 @@ import pytest
 from tests.support.verifier import run_both
 from tests.verifier.agreement import cases
 from tests.verifier.agreement.file_forms import harmful_forms, harmless_forms
-from tests.verifier.agreement.mutations import forger, joined, specimen
+from tests.verifier.agreement.mutations import forger, joined
 from tests.verifier.agreement.recording import by_worker
 
 EVERY_VERDICT = {"verified", "mismatch", "tampered", "incomplete", "error"}
-
-
-@pytest.fixture(scope="module")
-def lines():
-    return specimen(Random(1))
 
 
 @pytest.mark.parametrize(

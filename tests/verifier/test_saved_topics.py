@@ -1,18 +1,20 @@
 """The second verifier reads only exports, but it does not take a tool's remark for forgery."""
 
-from random import Random
-
 import pytest
 
 from tests.support.commands import run
 from tests.support.verifier import run_both, run_verifier
-from tests.verifier.agreement.mutations import joined, specimen
+from tests.verifier.agreement.mutations import joined
 
 END_OF_TOPIC = b"% Reached end of topic roundproof.ledger [3] at offset 20: exiting"
 REMARKS = [
     END_OF_TOPIC,
     b"% Group audit rebalanced (memberid rdkafka-1): revoked: roundproof.ledger [0]",
     b"% Waiting for group rebalance",
+    b"% Auto-selecting Consumer mode (use -P or -C to override)",
+    b"% FATAL: Local: Fatal error",
+    b"Option --property is deprecated and will be removed in a future version.",
+    b"log4j:WARN Please initialize the log4j system properly.",
     b'% ERROR: Failed to resolve "kafka:9092"',
     b"%3|1772395200.123|FAIL|rdkafka#consumer-1| [thrd:kafka:9092/1]: Disconnected",
     b"org.apache.kafka.common.errors.TimeoutException",
@@ -21,11 +23,6 @@ REMARKS = [
     b"[2026-03-01 20:00:00,000] ERROR Error processing message, terminating consumer process: ",
     b"[2026-03-01 20:00:00,000] WARN [Consumer clientId=console-consumer] Node 1 disconnected.",
 ]
-
-
-@pytest.fixture(scope="module")
-def lines():
-    return specimen(Random(1))
 
 
 def assert_refused(saved):
